@@ -36,6 +36,48 @@ else()
   message(WARNING "The command or a file format is missing: tests that use files are not built")
 endif()
 
-foreach(folder support library models backend fleet agent horizon replay hardening io cli bench fuzz mpi examples)
+foreach(folder support backend replay hardening io cli bench fuzz mpi examples)
   add_subdirectory(${folder})
+endforeach()
+
+# c3l_topic(NAME LIBRARY [RIG suite...] [GPU] [ENVIRONMENT NAME=value...]) makes test_NAME of the
+# folder NAME, where files called reference*.c read the test data. RIG's suites also run on the rig,
+# and with GPU all run on a real one. At verbosity 2, what a filter leaves out is not "skipped".
+function(c3l_topic name library)
+  cmake_parse_arguments(ARG "GPU" "" "RIG;ENVIRONMENT" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  if(NOT has_every_format)
+    list(FILTER sources EXCLUDE REGEX "/reference[^/]*$")
+  endif()
+  c3l_test_program(test_${name} SOURCES ${sources}
+    LIBRARIES c3l_test_support ${library} c3l_lapack OpenMP::OpenMP_C)
+  c3l_test(${name} PROGRAM test_${name} ENVIRONMENT ${ARG_ENVIRONMENT})
+  if(ARG_RIG AND TARGET c3l_cuda)
+    list(JOIN ARG_RIG | suites)
+    add_dependencies(test_${name} c3l_cuda_on_rig)
+    c3l_test(rig_${name} PROGRAM test_${name} ARGUMENTS --verbose=2 --filter "@(${suites})/*"
+      ENVIRONMENT ${ARG_ENVIRONMENT} C3L_TEST_DEVICE=cuda C3L_REQUIRE_GPU=1
+                  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:c3l_rig>)
+  endif()
+  if(ARG_GPU AND TARGET c3l_cuda)
+    add_dependencies(test_${name} c3l_cuda)
+    c3l_test(gpu_${name} PROGRAM test_${name} ENVIRONMENT ${ARG_ENVIRONMENT} C3L_TEST_DEVICE=cuda
+      ASAN_OPTIONS=abort_on_error=1:protect_shadow_gap=0)
+  endif()
+endfunction()
+
+c3l_topic(core c3l)
+c3l_topic(model c3l RIG *)
+c3l_topic(equations c3l RIG *)
+c3l_topic(capacity c3l RIG darex hard horizon)
+c3l_topic(batch c3l RIG abbreviated)
+c3l_topic(fleet c3l RIG allocation blocks mixed_in)
+c3l_topic(agent c3l_internal GPU RIG design fleets gradient operations running simulation stored
+  ENVIRONMENT C3L_TEST_AGENTS=${CMAKE_CURRENT_SOURCE_DIR}/agent/saved)
+
+# A level that the processor lacks gives way to the next below.
+foreach(level portable AVX2)
+  c3l_test(batch_${level} PROGRAM test_batch ENVIRONMENT C3L_SIMD=${level})
+  c3l_test(fleet_${level} PROGRAM test_fleet ARGUMENTS --verbose=2 --filter fused/*
+           ENVIRONMENT C3L_SIMD=${level})
 endforeach()

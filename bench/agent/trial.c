@@ -1,8 +1,9 @@
 /* Times one step of the search, an agent's loss with its gradient, for design.py. */
-#include "agent/design_trial.h"
+#include "agent/design/trial.h"
 #include "capacity/water.h"
 #include "core/arrays.h"
 #include "io/io.h"
+#include "linalg/loading.h"
 
 #include <c3l/c3l.h>
 #include <omp.h>

@@ -1,6 +1,6 @@
 #include "bench/command/commands.h"
 #include "bench/command/results.h"
-#include "cli/plot.h"
+#include "cli/frame/plot.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "bench/command/picture.h"
 #include "bench/command/table.h"
-#include "cli/output.h"
+#include "cli/frame/output.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>

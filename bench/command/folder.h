@@ -2,7 +2,7 @@
 #ifndef C3L_BENCH_COMMAND_FOLDER_H
 #define C3L_BENCH_COMMAND_FOLDER_H
 
-#include "cli/job.h"
+#include "cli/frame/job.h"
 
 /* To call before the work: whether the folder can be written. It leaves nothing on disk. */
 bool folder_check(cli_job *job, const char *folder);

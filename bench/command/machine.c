@@ -1,6 +1,6 @@
 #include "bench/command/machine.h"
 
-#include "cli/report.h"
+#include "cli/frame/report.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_BENCH_COMMAND_MACHINE_H
 #define C3L_BENCH_COMMAND_MACHINE_H
 
-#include "cli/job.h"
+#include "cli/frame/job.h"
 
 /* Makes the job's context a GPU's or the CPU's for good, where "auto" would choose for each call.
  */

@@ -1,7 +1,7 @@
 #include "bench/command/picture.h"
 
 #include "bench/command/plan.h"
-#include "cli/plot.h"
+#include "cli/frame/plot.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "bench/command/results.h"
 
-#include "cli/text.h"
+#include "cli/frame/text.h"
 #include <stdio.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef C3L_BENCH_COMMAND_RESULTS_H
 #define C3L_BENCH_COMMAND_RESULTS_H
 
-#include "cli/report.h"
+#include "cli/frame/report.h"
 
 #define RESULTS_FORMAT "c3l-bench"
 enum { RESULTS_VERSION = 1, MOST_RESULTS = 256, MOST_PHASES = 64 };

@@ -1,7 +1,7 @@
 #include "bench/command/commands.h"
 #include "bench/command/picture.h"
 #include "bench/command/table.h"
-#include "cli/plot.h"
+#include "cli/frame/plot.h"
 
 static bool run(cli_job *job) {
     const char *path = job->flags[FLAG_PLOT].text;

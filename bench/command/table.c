@@ -1,6 +1,6 @@
 #include "bench/command/table.h"
 
-#include "cli/text.h"
+#include "cli/frame/text.h"
 #include <math.h>
 #include <string.h>
 

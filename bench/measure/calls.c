@@ -1,6 +1,6 @@
 #include "bench/measure/calls.h"
 
-#include "cli/progress.h"
+#include "cli/frame/progress.h"
 
 const char *const CALL_NAMES[CALL_KINDS] = {
     [CALL_GEMM] = "gemm",         [CALL_SYMMETRIC] = "symmetric_gemm",

@@ -1,16 +1,16 @@
 /* From the dense example to an agent. With a third as many outputs as states, Theorem 6 fails and
  * the agent comes from the search. */
+#include "bench/measure/measurement.h"
 #include "bench/measure/plain.h"
-#include "bench/measure/trial.h"
 
 /* Fixed, since the default effort falls with the size and would hide how the time grows. */
 enum { EFFORT = 8 };
 
-static double capacity(const trial *t) {
+static double capacity(const measurement *t) {
     return NATS_A_STATE * (double)t->work.dimension;
 }
 
-static void prepare(trial *t) {
+static void prepare(measurement *t) {
     int64_t d = t->work.dimension, m = (d + 2) / 3;
     double square = (double)d * (double)d;
     t->ruler = gemm_yardstick(d, d);
@@ -21,21 +21,21 @@ static void prepare(trial *t) {
     (void)ATTEMPT(t, c3l_options_set_number(t->options, "effort", EFFORT));
 }
 
-static void run(trial *t, const c3l_array *arrays) {
+static void run(measurement *t, const c3l_array *arrays) {
     solve_steady_state(t, arrays);
     start_phase(t, "starts");
     (void)ATTEMPT(t, c3l_agent_design(t->steady, capacity(t), t->options, &t->agent));
     (void)ATTEMPT(t, c3l_agent_get_number(t->agent, "loss", &t->loss));
 }
 
-static matrix fetch(trial *t, const char *name, int64_t rows, int64_t cols) {
+static matrix fetch(measurement *t, const char *name, int64_t rows, int64_t cols) {
     matrix X = scratch(t->host, rows, cols);
     (void)(X.data && ATTEMPT(t, c3l_agent_get_array(t->agent, name, array_of(t->host, X))));
     return X;
 }
 
 /* Of [theta; S], where theta' = A theta + w and S' = G S + H (C theta' + v) + n. */
-static matrix joint_covariance(const trial *t, matrix G, matrix H, matrix W) {
+static matrix joint_covariance(const measurement *t, matrix G, matrix H, matrix W) {
     backend *be = t->host;
     int64_t d = t->work.dimension, r = G.rows;
     matrix entry = scratch(be, d + r, d), step = scratch(be, d + r, d + r);
@@ -57,7 +57,7 @@ static matrix joint_covariance(const trial *t, matrix G, matrix H, matrix W) {
 static double readout_loss(backend *be, matrix joint, matrix D) {
     matrix miss = scratch(be, D.rows, joint.cols);
     set_identity(be, columns(miss, 0, D.rows));
-    map_one(be, MAP_AFFINE, -1, 0, D, columns(miss, D.rows, D.cols));
+    scale_into(be, -1, D, columns(miss, D.rows, D.cols));
     return sum(be, diagonal(product_of(be, product_of(be, miss, joint), transposed(miss))));
 }
 
@@ -71,7 +71,7 @@ static double half_log_determinant(backend *be, matrix X) {
     return total;
 }
 
-static double check(trial *t) {
+static double check(measurement *t) {
     backend *be = t->host;
     double states = 0, claimed_nats = 0;
     (void)ATTEMPT(t, c3l_agent_get_number(t->agent, "states", &states));

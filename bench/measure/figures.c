@@ -16,7 +16,7 @@ static json_t *describe_calls(const timings *times, double *flops) {
     return calls;
 }
 
-void add_figures(const trial *t, const timings *times, json_t *result) {
+void add_figures(const measurement *t, const timings *times, json_t *result) {
     double flops = 0;
     json_t *seconds = stopwatch_summarize(&times->whole), *calls = describe_calls(times, &flops);
     double compute = median_of(seconds, "compute"), bare = median_of(seconds, "yardstick");

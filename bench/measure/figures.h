@@ -1,9 +1,9 @@
-/* From the times of a trial's rounds to its result. */
+/* From the times of a measurement's rounds to its result. */
 #ifndef C3L_BENCH_MEASURE_FIGURES_H
 #define C3L_BENCH_MEASURE_FIGURES_H
 
 #include "bench/measure/calls.h"
-#include "bench/measure/trial.h"
+#include "bench/measure/measurement.h"
 
 typedef struct timings {
     stopwatch whole, phases, calls;
@@ -13,6 +13,6 @@ typedef struct timings {
     double error;
 } timings;
 
-void add_figures(const trial *t, const timings *times, json_t *result);
+void add_figures(const measurement *t, const timings *times, json_t *result);
 
 #endif

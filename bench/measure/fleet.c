@@ -1,6 +1,6 @@
 /* From stacks of A, C, Q and R to every subsystem's capacity and loss. */
+#include "bench/measure/measurement.h"
 #include "bench/measure/plain.h"
-#include "bench/measure/trial.h"
 
 #include <string.h>
 
@@ -10,16 +10,16 @@ enum { ARRAY_NATS = SYSTEM_ARRAYS, ARRAY_LOSSES };
  * Being prime, it falls in step with no vector, warp or chunk. */
 enum { DISTINCT = 127, MOST_FILTER_STEPS = 5000 };
 
-static int64_t distinct_count(const trial *t) {
+static int64_t distinct_count(const measurement *t) {
     return t->work.count < DISTINCT ? t->work.count : DISTINCT;
 }
 
-static double capacity(const trial *t) {
+static double capacity(const measurement *t) {
     return NATS_A_STATE * (double)t->work.dimension * (double)t->work.count;
 }
 
 /* The dense example, with its spectral radius brought down to between 0.5 and 0.95. */
-static void generate_subsystem(trial *t, int64_t item) {
+static void generate_subsystem(measurement *t, int64_t item) {
     c3l_array in[SYSTEM_ARRAYS];
     for (int i = 0; i < SYSTEM_ARRAYS; i++)
         in[i] = array_of(t->host, item_matrix(t->arrays[i], item));
@@ -40,7 +40,7 @@ static void repeat_start(matrix numbers, int64_t period) {
     }
 }
 
-static void prepare(trial *t) {
+static void prepare(measurement *t) {
     int64_t d = t->work.dimension, count = t->work.count;
     /* The copy moves as many numbers as the fleet has in its inputs and outputs. */
     t->ruler = copy_yardstick(count * (2 * d * d + 1));
@@ -61,7 +61,7 @@ static c3l_array as_vector(c3l_array stack) {
     return stack;
 }
 
-static c3l_status add_subsystems(const trial *t, const c3l_array *in) {
+static c3l_status add_subsystems(const measurement *t, const c3l_array *in) {
     if (t->work.dimension > 1)
         return c3l_fleet_add(t->fleet, in[ARRAY_A], in[ARRAY_C], in[ARRAY_Q], in[ARRAY_R],
                              c3l_array_none(), NULL);
@@ -70,7 +70,7 @@ static c3l_status add_subsystems(const trial *t, const c3l_array *in) {
                                  NULL);
 }
 
-static void run(trial *t, const c3l_array *arrays) {
+static void run(measurement *t, const c3l_array *arrays) {
     start_phase(t, "subsystems");
     (void)ATTEMPT(t, c3l_fleet_create(t->context, &t->fleet));
     (void)ATTEMPT(t, add_subsystems(t, arrays));
@@ -83,7 +83,7 @@ static void run(trial *t, const c3l_array *arrays) {
 }
 
 /* Runs Kalman's recursion, under which P only grows, until it stops. Returns the filter's loss. */
-static double solve_plainly(const trial *t, int64_t item, matrix variances) {
+static double solve_plainly(const measurement *t, int64_t item, matrix variances) {
     backend *be = t->host;
     int64_t start = mark(be);
     matrix A = item_matrix(t->arrays[ARRAY_A], item), C = item_matrix(t->arrays[ARRAY_C], item);
@@ -110,7 +110,7 @@ static double solve_plainly(const trial *t, int64_t item, matrix variances) {
     return loss;
 }
 
-static double check(trial *t) {
+static double check(measurement *t) {
     int64_t distinct = distinct_count(t);
     matrix variances = scratch(t->host, t->work.dimension, distinct);
     double kalman_losses[DISTINCT];

@@ -9,7 +9,7 @@
 
 enum { MOST_REPEATS = 1000 };
 
-struct trial;
+struct measurement;
 
 typedef struct benchmark {
     const char *name, *title;
@@ -19,11 +19,11 @@ typedef struct benchmark {
     double tolerance;
 
     /* Makes the arrays and the yardstick. */
-    void (*prepare)(struct trial *t);
-    /* What is timed. `arrays` are the trial's own, or their copies on the GPU. */
-    void (*run)(struct trial *t, const c3l_array *arrays);
+    void (*prepare)(struct measurement *t);
+    /* What is timed. `arrays` are the measurement's own, or their copies on the GPU. */
+    void (*run)(struct measurement *t, const c3l_array *arrays);
     /* The relative error of what the latest run left, found on the CPU by another method. */
-    double (*check)(struct trial *t);
+    double (*check)(struct measurement *t);
 } benchmark;
 
 extern const benchmark solve_benchmark, fleet_benchmark, design_benchmark, score_benchmark;

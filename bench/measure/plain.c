@@ -1,6 +1,6 @@
 #include "bench/measure/plain.h"
 
-#include "core/matrices.h"
+#include "linalg/batched.h"
 
 enum { MOST_SQUARINGS = 40, BISECTIONS = 70 };
 

@@ -2,9 +2,9 @@
  * whose speed drifts slows them all alike. */
 #include "bench/measure/calls.h"
 #include "bench/measure/figures.h"
+#include "bench/measure/measurement.h"
 #include "bench/measure/plain.h"
-#include "bench/measure/trial.h"
-#include "cli/progress.h"
+#include "cli/frame/progress.h"
 #include "core/arrays.h"
 
 /* How long the yardstick is timed for, beside a run. */
@@ -17,7 +17,7 @@ typedef struct placement {
     backend *be;
 } placement;
 
-static placement on_host(const trial *t) {
+static placement on_host(const measurement *t) {
     placement place = {.be = t->host};
     for (int i = 0; i < t->array_count; i++) {
         place.arrays[i] = t->arrays[i];
@@ -26,7 +26,7 @@ static placement on_host(const trial *t) {
     return place;
 }
 
-static placement copy_to_gpu(trial *t) {
+static placement copy_to_gpu(measurement *t) {
     placement place = {.be = call_enter_on(t->device, 0)};
     for (int i = 0; i < t->array_count; i++) {
         place.numbers[i] = lasting(place.be, t->numbers[i].rows, 1);
@@ -40,7 +40,7 @@ static placement copy_to_gpu(trial *t) {
 }
 
 /* So that no earlier run's answer can pass for the next one's. */
-static void forget_run(trial *t, const placement *place) {
+static void forget_run(measurement *t, const placement *place) {
     c3l_allocation_destroy(t->allocation);
     c3l_fleet_destroy(t->fleet);
     c3l_agent_destroy(t->agent);
@@ -59,7 +59,7 @@ static void forget_run(trial *t, const placement *place) {
     take_status(t, place->be->context, call_end(place->be->context));
 }
 
-static void check_run(trial *t, const placement *place, timings *times) {
+static void check_run(measurement *t, const placement *place, timings *times) {
     if (!is_going(t) || !times->is_last)
         return;
     if (place->be != t->host) {
@@ -74,7 +74,7 @@ static void check_run(trial *t, const placement *place, timings *times) {
     take_status(t, t->host->context, call_end(t->host->context));
 }
 
-static double time_run(trial *t, const placement *place) {
+static double time_run(measurement *t, const placement *place) {
     forget_run(t, place);
     double start = seconds_now();
     t->work.kind->run(t, place->arrays);
@@ -88,7 +88,7 @@ static int follow_progress(void *t, const char *phase, double fraction) {
     return 0;
 }
 
-static double profile_run(trial *t, const placement *place, timings *times) {
+static double profile_run(measurement *t, const placement *place, timings *times) {
     call_log log;
     calls_watch(t->device, &log);
     c3l_context_set_progress(t->context, follow_progress, t);
@@ -109,7 +109,7 @@ static double profile_run(trial *t, const placement *place, timings *times) {
 }
 
 /* A profile makes a GPU wait after each call, so there it is a run of its own. */
-static void run_round(trial *t, const placement *place, timings *times) {
+static void run_round(measurement *t, const placement *place, timings *times) {
     bool is_gpu = place->be != t->host;
     stopwatch_add(&times->whole, "compute", 0); /* so that it is listed first */
     double seconds = is_gpu ? time_run(t, place) : profile_run(t, place, times);
@@ -125,7 +125,7 @@ static void run_round(trial *t, const placement *place, timings *times) {
         stopwatch_add(&times->whole, "yardstick", seconds);
 }
 
-static timings run_rounds(trial *t, const placement *place, int count, bool is_checked) {
+static timings run_rounds(measurement *t, const placement *place, int count, bool is_checked) {
     timings times = {
         .whole = stopwatch_create(), .phases = stopwatch_create(), .calls = stopwatch_create()};
     for (; times.runs < count && is_going(t); times.runs++) {
@@ -142,7 +142,7 @@ static void free_timings(timings *times) {
     stopwatch_destroy(&times->calls);
 }
 
-static void run_trial(trial *t, schedule plan, json_t *result) {
+static void run_measurement(measurement *t, schedule plan, json_t *result) {
     placement place = t->device->gpu < 0 ? on_host(t) : copy_to_gpu(t);
     (void)ATTEMPT(t, yardstick_place(t->device, &t->ruler));
 
@@ -162,7 +162,8 @@ static void run_trial(trial *t, schedule plan, json_t *result) {
 }
 
 c3l_status measure_workload(c3l_context *context, workload work, schedule plan, json_t *result) {
-    trial t = {.work = work, .seed = plan.seed, .context = context, .device = context->latest};
+    measurement t = {
+        .work = work, .seed = plan.seed, .context = context, .device = context->latest};
     c3l_context *host = NULL;
     c3l_status opening = c3l_context_create("cpu", &host);
     if (take_status(&t, host, opening) &&
@@ -173,7 +174,7 @@ c3l_status measure_workload(c3l_context *context, workload work, schedule plan, 
         work.kind->prepare(&t);
     }
     if (is_going(&t))
-        run_trial(&t, plan, result);
+        run_measurement(&t, plan, result);
     if (!is_going(&t)) {
         json_object_set_new(result, "outcome", json_string("failed"));
         json_object_set_new(result, "message", json_string(t.why.message));

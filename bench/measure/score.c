@@ -1,13 +1,13 @@
 /* The MIC of Gaussian rows with random labels, against a full buffer. */
+#include "bench/measure/measurement.h"
 #include "bench/measure/plain.h"
-#include "bench/measure/trial.h"
 
 enum { FEATURES, LABELS, STORED_FEATURES, STORED_LABELS, SCORES };
 enum { CLASSES = 10, SLOTS_A_FEATURE = 4, ROWS_CHECKED_AT_ONCE = 2048 };
 
 static const double SIGMA = 0.3, RIDGE = 0.1;
 
-static void add_rows(trial *t, int64_t count) {
+static void add_rows(measurement *t, int64_t count) {
     int first = t->array_count;
     add_input(t, c3l_array_row_major(NULL, count, t->work.dimension, t->work.dimension));
     add_input(t, c3l_array_vector(NULL, count));
@@ -21,7 +21,7 @@ static void add_rows(trial *t, int64_t count) {
     take_status(t, t->host->context, call_end(t->host->context));
 }
 
-static void prepare(trial *t) {
+static void prepare(measurement *t) {
     int64_t d = t->work.dimension, count = t->work.count, slots = SLOTS_A_FEATURE * d;
     t->ruler = gemm_yardstick(count, d + 1);
     if (!require_room(t, (double)((count + slots) * (d + 2)), (double)(2 * slots * d)))
@@ -40,7 +40,7 @@ static void prepare(trial *t) {
 }
 
 /* The buffer fits its model in the warm-up, and keeps it. */
-static void run(trial *t, const c3l_array *arrays) {
+static void run(measurement *t, const c3l_array *arrays) {
     start_phase(t, "score");
     (void)ATTEMPT(
         t, c3l_replay_score(t->replay, "mic", arrays[FEATURES], arrays[LABELS], arrays[SCORES]));
@@ -67,7 +67,7 @@ static matrix one_hot(backend *be, const double *labels, int64_t count) {
 static matrix squared_lengths(backend *be, matrix X) {
     matrix ones = scratch(be, X.cols, 1);
     fill(be, 1, ones);
-    map(be, MAP_PRODUCT, 1, 0, X, X, X);
+    multiply_entries(be, X, X, X);
     return product_of(be, X, ones);
 }
 
@@ -83,7 +83,8 @@ static double mic(double q, double squared_miss) {
 }
 
 /* With L L' = X'X + ridge I, a row x has leverage |z|^2 and predicts z weights, for z = x L'^-1. */
-static double rows_error(const trial *t, matrix L, matrix weights, int64_t first, int64_t count) {
+static double rows_error(const measurement *t, matrix L, matrix weights, int64_t first,
+                         int64_t count) {
     backend *be = t->host;
     matrix Z = with_bias(be, block(matrix_of(t->arrays[FEATURES]), first, 0, count, L.rows - 1));
     divide_triangular(be, L, true, Z);
@@ -99,7 +100,7 @@ static double rows_error(const trial *t, matrix L, matrix weights, int64_t first
     return worst;
 }
 
-static double check(trial *t) {
+static double check(measurement *t) {
     backend *be = t->host;
     matrix X = with_bias(be, matrix_of(t->arrays[STORED_FEATURES]));
     matrix L = product_of(be, transposed(X), X);

@@ -1,6 +1,6 @@
 /* The bound and Theorem 6 for the dense example, with as many outputs as states. */
+#include "bench/measure/measurement.h"
 #include "bench/measure/plain.h"
-#include "bench/measure/trial.h"
 
 /* Both sides of each equation are applied to a few random vectors, which takes d^2 operations. */
 enum { PROBES = 4, MOST_DECAY_STEPS = 1000 };
@@ -10,7 +10,7 @@ typedef struct solution {
     matrix P, L, M, Sigma, U, variances;
 } solution;
 
-static void prepare(trial *t) {
+static void prepare(measurement *t) {
     int64_t d = t->work.dimension;
     double square = (double)d * (double)d;
     t->ruler = gemm_yardstick(d, d);
@@ -19,7 +19,7 @@ static void prepare(trial *t) {
         add_dense_system(t, d, d);
 }
 
-static void run(trial *t, const c3l_array *arrays) {
+static void run(measurement *t, const c3l_array *arrays) {
     double theorem6 = 0;
     solve_steady_state(t, arrays);
     start_phase(t, "bound");
@@ -30,7 +30,7 @@ static void run(trial *t, const c3l_array *arrays) {
     (void)ATTEMPT(t, c3l_bound_get_number(t->bound, "theorem6", &theorem6));
 }
 
-static matrix fetch(trial *t, const char *name, int64_t cols) {
+static matrix fetch(measurement *t, const char *name, int64_t cols) {
     matrix X = scratch(t->host, t->work.dimension, cols);
     (void)(X.data && ATTEMPT(t, c3l_steady_get_array(t->steady, name, array_of(t->host, X))));
     return X;
@@ -80,7 +80,7 @@ static double modes_error(backend *be, const solution *s, matrix v) {
     return worse(of_Sigma, worse(of_U, relative_distance(be, rebuilt, Sigma_v)));
 }
 
-static double check(trial *t) {
+static double check(measurement *t) {
     backend *be = t->host;
     int64_t d = t->work.dimension;
     solution s = {matrix_of(t->arrays[ARRAY_A]),

@@ -1,7 +1,7 @@
 #include "bench/measure/stopwatch.h"
 
 #include "bench/measure/measure.h"
-#include "cli/progress.h"
+#include "cli/frame/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>

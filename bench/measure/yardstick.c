@@ -1,7 +1,7 @@
 #include "bench/measure/yardstick.h"
 
 #include "bench/measure/plain.h"
-#include "cli/progress.h"
+#include "cli/frame/progress.h"
 
 enum { MOST_IN_A_ROW = 1000 };
 

@@ -2,7 +2,7 @@
 #ifndef C3L_BENCH_MEASURE_YARDSTICK_H
 #define C3L_BENCH_MEASURE_YARDSTICK_H
 
-#include "core/context.h"
+#include "linalg/algebra.h"
 
 /* A rows x side matrix is multiplied by a square one, or with no side a column is copied. */
 typedef struct yardstick {

@@ -45,7 +45,7 @@ find "$pack" -type f -exec patchelf --set-rpath "\$ORIGIN/../lib" {} +
 cp "$here/run.sh" "$pack/run"
 cp "$here"/../*.py "$pack/bench"
 cp "$here/../../LICENSE" "$pack"
-cp --recursive "$here/../../tests/horizon/saved" "$pack/agents"
+cp --recursive "$here/../../tests/agent/saved" "$pack/agents"
 if [[ -n ${C3L_TEST_DATA:-} ]]; then
     cp --recursive --dereference --no-preserve=mode "$C3L_TEST_DATA" "$pack/data"
 fi

@@ -88,7 +88,7 @@ sanitize() {
     aim_tests_at_gpu
     step 120 "${tool[@]}" bin/c3l selftest --device cuda
     step 90 "${on_tests[@]}" tests/gpu_replay --jobs 8 --filter 'operations/*'
-    step 90 "${on_tests[@]}" tests/test_horizon --jobs 8 --filter 'operations/*'
+    step 90 "${on_tests[@]}" tests/test_agent --jobs 8 --filter 'operations/*'
     step "$part_seconds" "${on_tests[@]}" tests/gpu_conformance --jobs 8 --filter "$2/*"
 }
 

@@ -7,6 +7,8 @@
 
 /* The most rows or columns that a matrix may have. */
 #define C3L_MAX_DIMENSION 32000
+/* The most items of a stack, and subsystems in one process. */
+#define C3L_MAX_SUBSYSTEMS 2147483647
 
 typedef enum c3l_type { C3L_FLOAT64 = 0, C3L_FLOAT32 = 1, C3L_INT64 = 2, C3L_INT32 = 3 } c3l_type;
 

@@ -39,6 +39,10 @@ typedef int (*c3l_progress)(void *user_data, const char *phase, double fraction)
 C3L_API c3l_status c3l_context_set_progress(c3l_context *context, c3l_progress progress,
                                             void *user_data);
 
+/* Replaces `values` by their sums or maxima over the processes of a job, and returns 0. */
+typedef enum c3l_reduction { C3L_SUM = 0, C3L_MAXIMUM = 1 } c3l_reduction;
+typedef int (*c3l_reduce)(void *user_data, c3l_reduction reduction, double *values, int count);
+
 /* Describes the machine. *text lasts until the next call on this context.
  *   "device"   where the latest job ran: "cpu" or "cuda:N"
  *   "blas"     the BLAS in use

@@ -6,9 +6,6 @@
 #include <c3l/array.h>
 #include <c3l/options.h>
 
-/* The most subsystems in one process. */
-#define C3L_MAX_SUBSYSTEMS 2147483647
-
 typedef struct c3l_fleet c3l_fleet;
 typedef struct c3l_allocation c3l_allocation;
 
@@ -49,8 +46,6 @@ C3L_API c3l_status c3l_fleet_check(const c3l_fleet *fleet, int64_t subsystem);
  * replaces `values` by their sums or maxima over all parts, and returns 0. The c3l_allocation_solve
  * calls are then collective: every part makes them with the same arguments, and if one part fails
  * they all do. NULL undoes it. */
-typedef enum c3l_reduction { C3L_SUM = 0, C3L_MAXIMUM = 1 } c3l_reduction;
-typedef int (*c3l_reduce)(void *user_data, c3l_reduction reduction, double *values, int count);
 C3L_API c3l_status c3l_fleet_set_reduce(c3l_fleet *fleet, c3l_reduce reduce, void *user_data);
 
 /* Shares `nats`, from 0 to INFINITY, so that the total loss is least. No subsystem is solved again.

@@ -1,6 +1,6 @@
 #include "agent/agent.h"
 
-#include "agent/fingerprint.h"
+#include "model/fingerprint.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,6 +11,7 @@
 #define C3L_AGENT_AGENT_H
 
 #include "core/context.h"
+#include "linalg/algebra.h"
 
 #include <c3l/agent.h>
 
@@ -33,7 +34,7 @@ typedef struct agent_part {
 /* As c3l_agent_get_number describes them; NaN until they are set. */
 typedef struct agent_record {
     double capacity_nats, information_nats, loss, loss_bound;
-    double fingerprint; /* from agent/fingerprint.h */
+    double fingerprint; /* from model/fingerprint.h */
 } agent_record;
 
 struct c3l_agent {

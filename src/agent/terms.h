@@ -1,9 +1,9 @@
-/* An agent's parts as core/matrices.h sees them. */
+/* An agent's parts as linalg/batched.h sees them. */
 #ifndef C3L_AGENT_TERMS_H
 #define C3L_AGENT_TERMS_H
 
 #include "agent/agent.h"
-#include "core/matrices.h"
+#include "linalg/batched.h"
 
 static inline const char *term_name(agent_term term) {
     return (const char *const[]){"G", "H", "W", "D"}[term];

@@ -95,7 +95,7 @@ static matrix active_shares(const c3l_bound *bound) {
 
 matrix kept_fractions(backend *be, const c3l_bound *bound) {
     matrix kept = scratch_like(be, active_shares(bound));
-    map_one(be, MAP_SHARE_KEPT, 0, 0, active_shares(bound), kept);
+    shares_kept(be, active_shares(bound), kept);
     return kept;
 }
 
@@ -106,10 +106,10 @@ static matrix state_shares(backend *be, const c3l_bound *bound) {
     matrix squares = scratch_like(be, U);
     matrix states = scratch(be, U.rows, 1);
     bool infinite = isinf(bound->nats);
-    map(be, MAP_PRODUCT, 1, 0, U, U, squares);
+    multiply_entries(be, U, U, squares);
     gemm(be, 1, squares, infinite ? kept_fractions(be, bound) : active_shares(bound), 0, states);
     if (infinite)
-        map_one(be, MAP_CHOOSE, DBL_EPSILON, INFINITY, states, states);
+        mark_above(be, states, DBL_EPSILON, INFINITY, states);
     return states;
 }
 
@@ -119,7 +119,7 @@ static matrix scaled_gain(backend *be, const c3l_bound *bound, double factor) {
     matrix roots = kept_fractions(be, bound);
     matrix half = scratch_like(be, U);
     matrix F = scratch(be, U.rows, U.rows);
-    map_one(be, MAP_ROOT, 0, 0, roots, roots);
+    sqrt_entries(be, roots, roots);
     scale_columns(be, U, roots, half);
     gemm_symmetric(be, factor, half, transposed(half), 0, F);
     return F;

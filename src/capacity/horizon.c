@@ -1,8 +1,8 @@
 #include "capacity/horizon.h"
 
-#include "core/matrices.h"
 #include "core/options.h"
-#include "equations/stein.h"
+#include "equations/dense/stein.h"
+#include "linalg/roots.h"
 
 #include <stdlib.h>
 
@@ -33,8 +33,10 @@ static void start_horizon(backend *be, const c3l_options *options, c3l_horizon *
     const c3l_system *system = made->system;
     int64_t d = system->model.A.rows;
     if (system->weight.data) {
+        made->weight = lasting_copy(be, system->weight);
         made->weight_root = lasting(be, d, d);
-        dense_root(be, system->weight, 4 * COMPUTING_ERROR * (double)(d + 100), made->weight_root);
+        covariance_root(be, system->weight, 4 * COMPUTING_ERROR * (double)(d + 100),
+                        made->weight_root);
     }
     made->latest = (horizon_step){.M = lasting(be, d, d),
                                   .factor = lasting(be, d, d),
@@ -74,6 +76,7 @@ c3l_status c3l_horizon_create(const c3l_system *system, double nats, const c3l_o
 void c3l_horizon_destroy(c3l_horizon *horizon) {
     if (horizon) {
         discard_step(horizon->system->be, &horizon->latest);
+        discard(horizon->system->be, horizon->weight);
         discard(horizon->system->be, horizon->weight_root);
         c3l_system_destroy(horizon->system);
         free(horizon);

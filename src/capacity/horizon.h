@@ -2,8 +2,8 @@
 #ifndef C3L_CAPACITY_HORIZON_H
 #define C3L_CAPACITY_HORIZON_H
 
-#include "capacity/system.h"
 #include "capacity/water.h"
+#include "model/system.h"
 
 #include <c3l/horizon.h>
 
@@ -26,6 +26,7 @@ typedef struct horizon_step {
 struct c3l_horizon {
     c3l_system *system; /* for its model; its weight may have changed since */
     double nats, tolerance;
+    matrix weight;
     matrix weight_root; /* weight_root weight_root' is the weight; absent for the identity */
     horizon_step latest;
 };

@@ -28,14 +28,14 @@ static void decompose_factor(backend *be, matrix B, matrix U, matrix variances) 
         least = first == 0 ? top * DBL_EPSILON * DBL_EPSILON : least;
         first += top > least ? sum_above(be, small, SMALL_MODE * top).count : count;
     }
-    map_one(be, MAP_EXCESS, 0, 0, variances, variances);
+    positive_part(be, variances, variances);
 }
 
 /* A square factor of B B', which destroys B. */
 static void compress(backend *be, matrix B, matrix U, matrix variances, matrix factor) {
     matrix deviations = scratch_like(be, variances);
     decompose_factor(be, B, U, variances);
-    map_one(be, MAP_ROOT, 0, 0, variances, deviations);
+    sqrt_entries(be, variances, deviations);
     scale_columns(be, U, deviations, factor);
 }
 
@@ -44,8 +44,8 @@ static void find_weighted_modes(backend *be, matrix root, matrix B, horizon_step
     matrix U = scratch_like(be, step->factor);
     matrix weighted = scratch_like(be, step->factor);
     matrix units_of_B = scratch_like(be, step->sizes);
-    map_one(be, MAP_POWER_OF_TWO, 0, 0, step->sizes, units_of_B);
-    map(be, MAP_QUOTIENT, 0, 0, B, repeated(units_of_B, B.cols), B);
+    powers_of_two_above(be, step->sizes, units_of_B);
+    divide_rows(be, B, units_of_B, B);
     compress(be, B, U, step->variances, step->factor);
     scale_rows(be, units_of_B, step->factor, step->factor);
     gemm(be, 1, transposed(root), step->factor, 0, weighted);
@@ -78,24 +78,15 @@ static double resolution(backend *be, const c3l_horizon *horizon, const horizon_
     return exp(-MOST_MODE_NATS) * fmax(largest, sqrt(largest_magnitude(be, step->variances)));
 }
 
-static double weighted_trace(backend *be, matrix root, matrix X) {
-    if (!root.data)
-        return sum(be, diagonal(X));
-    matrix terms = scratch_like(be, X);
-    gemm(be, 1, X, root, 0, terms);
-    map(be, MAP_PRODUCT, 1, 0, terms, root, terms);
-    return fmax(sum(be, terms), 0);
-}
-
 /* Past 1000 nats a mode the level is 0 and Theorem 3 is settled, but the shares would lose digits.
  */
 static void fill_modes(backend *be, const c3l_horizon *horizon, double least, horizon_step *step) {
     double nats = fmin(horizon->nats, 1000 * (double)step->variances.rows);
-    map_one(be, MAP_ABOVE_OR_ELSE, least, 0, step->variances, step->variances);
+    replace_up_to(be, step->variances, least, 0, step->variances);
     step->water = water_fill(be, step->variances, nats, step->shares);
     step->log_level =
         log(largest_magnitude(be, step->variances)) - 2 * largest_magnitude(be, step->shares);
-    step->loss_kalman = weighted_trace(be, horizon->weight_root, step->M);
+    step->loss_kalman = fmax(weighted_trace(be, horizon->weight, step->M), 0);
     step->loss_prior = step->loss_kalman + sum(be, step->variances);
     step->loss_bound = fmin(step->loss_kalman + step->water.distortion, step->loss_prior);
 }
@@ -107,7 +98,7 @@ static void require_resolved(backend *be, const c3l_horizon *horizon, double lea
     if (lost > 0 && isfinite(horizon->nats) &&
         (double)lost * least >
             horizon->tolerance *
-                (step->loss_bound + SLACK * weighted_trace(be, horizon->weight_root, P)))
+                (step->loss_bound + SLACK * fmax(weighted_trace(be, horizon->weight, P), 0)))
         fail(
             be->error, C3L_INACCURATE,
             "at step %lld the modes' variances span more than float64 resolves; use fewer steps or "
@@ -123,8 +114,8 @@ matrix regress_on_active(backend *be, const horizon_step *step, matrix Y) {
     matrix scales = scratch(be, active, 1);
     matrix V = scratch(be, active, Y.cols);
     matrix gram = scratch(be, active, active);
-    map_one(be, MAP_ROOT, 0, 0, block(step->variances, 0, 0, active, 1), scales);
-    map_one(be, MAP_RECIPROCAL, 0, 0, scales, scales);
+    sqrt_entries(be, block(step->variances, 0, 0, active, 1), scales);
+    invert_entries(be, scales, scales);
     gemm(be, 1, active_rows(step), step->factor, 0, V);
     scale_rows(be, scales, V, V);
     gemm_symmetric(be, 1, V, transposed(V), 0, gram);
@@ -144,8 +135,8 @@ matrix regress_on_active(backend *be, const horizon_step *step, matrix Y) {
 /* sqrt(1 - exp(-2 share)) for each active mode. */
 static matrix kept_roots(backend *be, const horizon_step *step) {
     matrix roots = scratch(be, step->water.active, 1);
-    map_one(be, MAP_SHARE_KEPT, 0, 0, block(step->shares, 0, 0, roots.rows, 1), roots);
-    map_one(be, MAP_ROOT, 0, 0, roots, roots);
+    shares_kept(be, block(step->shares, 0, 0, roots.rows, 1), roots);
+    sqrt_entries(be, roots, roots);
     return roots;
 }
 
@@ -155,7 +146,7 @@ static bool noise_fits(backend *be, const horizon_step *before, const horizon_st
                        matrix G) {
     matrix margin = scratch(be, G.cols, G.cols);
     scale_rows(be, kept_roots(be, step), G, G);
-    map(be, MAP_QUOTIENT, 0, 0, G, transposed(repeated(kept_roots(be, before), G.rows)), G);
+    divide_columns(be, G, kept_roots(be, before), G);
     scale(be, exp(fmin((before->log_level - step->log_level) / 2, 300)), G);
     gemm_symmetric(be, -1, transposed(G), G, 0, margin);
     add_identity(be, (1 + SLACK) * (1 + SLACK), margin);

@@ -3,56 +3,22 @@
 #include <float.h>
 
 /* What extended precision leaves of float64's round-off. */
-static const double TWOFOLD_GAIN = 0x1p-22;
+static const double DOUBLE_DOUBLE_GAIN = 0x1p-22;
 
 static double round_off(matrix variances) {
     return (double)variances.rows * DBL_EPSILON;
 }
 
-void drop_round_off(backend *be, matrix variances) {
-    double floor = round_off(variances) * largest_magnitude(be, variances);
-    map_one(be, MAP_ABOVE_OR_ELSE, floor, 0, variances, variances);
-}
-
-/* The symmetric root, which a semidefinite weight has too. */
-static matrix lasting_root(backend *be, matrix weight) {
-    matrix root = lasting(be, weight.rows, weight.cols);
-    if (weight.is_diagonal) {
-        map_one(be, MAP_ROOT, 0, 0, weight, root);
-        root.is_diagonal = true;
-        return root;
-    }
-    int64_t start = mark(be);
-    matrix V = scratch_copy(be, weight);
-    matrix values = scratch(be, weight.rows, 1);
-    eigen(be, V, values);
-    drop_round_off(be, values);
-    map_one(be, MAP_ROOT, 0, 0, values, values);
-    map_one(be, MAP_ROOT, 0, 0, values, values);
-    scale_columns(be, V, values, V);
-    gemm_symmetric(be, 1, V, transposed(V), 0, root);
-    release_to(be, start);
-    return root;
-}
-
-/* tr(weight X), and the sum of its terms' sizes, which sets its round-off. */
-typedef struct weighted_trace {
-    double value, terms;
-} weighted_trace;
-
-static weighted_trace trace_against(backend *be, matrix weight, matrix X) {
-    if (!weight.data) {
-        double trace = sum(be, diagonal(X));
-        return (weighted_trace){trace, trace};
-    }
-    int64_t start = mark(be);
+/* The sum of the sizes of the terms of tr(weight X), which sets its round-off. */
+static double trace_terms(backend *be, matrix weight, matrix X) {
+    if (!weight.data)
+        return fabs(sum(be, diagonal(X)));
     matrix products = scratch_like(be, X);
-    map(be, MAP_PRODUCT, 1, 0, weight, X, products);
-    weighted_trace trace = {.value = sum(be, products)};
-    map_one(be, MAP_MAGNITUDE, 0, 0, products, products);
-    trace.terms = sum(be, products);
-    release_to(be, start);
-    return trace;
+    multiply_entries(be, weight, X, products);
+    abs_entries(be, products, products);
+    double terms = sum(be, products);
+    discard(be, products);
+    return terms;
 }
 
 static void fail_as_negative(backend *be, const char *what) {
@@ -63,13 +29,14 @@ static void fail_as_negative(backend *be, const char *what) {
 }
 
 static void take_losses(backend *be, matrix weight, double tolerance, c3l_steady *steady) {
-    weighted_trace M = trace_against(be, weight, steady->filter.M);
-    weighted_trace X = trace_against(be, weight, steady->X);
-    steady->loss_kalman = fmax(M.value, 0);
-    steady->loss_prior = steady->loss_kalman + fmax(X.value, 0);
+    double M = weighted_trace(be, weight, steady->filter.M);
+    double X = weighted_trace(be, weight, steady->X);
+    steady->loss_kalman = fmax(M, 0);
+    steady->loss_prior = steady->loss_kalman + fmax(X, 0);
     if (!isfinite(steady->loss_prior))
         fail(be->error, C3L_INACCURATE, "the loss overflows float64; rescale the units");
-    if (-M.value > tolerance * (fabs(M.terms) + X.terms))
+    if (-M > tolerance *
+                 (trace_terms(be, weight, steady->filter.M) + trace_terms(be, weight, steady->X)))
         fail_as_negative(be, "the Kalman loss");
 }
 
@@ -81,7 +48,8 @@ void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady
     steady->U = lasting(be, d, d);
     steady->variances = lasting(be, d, 1);
     if (weight.data) {
-        steady->weight_root = lasting_root(be, weight);
+        steady->weight_root = lasting_copy(be, weight);
+        symmetric_root(be, weight, steady->weight_root);
         congruence(be, steady->weight_root, steady->X, 0, steady->U);
     } else {
         copy(be, steady->X, steady->U);
@@ -100,13 +68,14 @@ bool small_modes_matter(backend *be, const c3l_steady *steady, double tolerance)
 }
 
 /* Decomposes the weighted X again within the span of U. */
-static void decompose_within(backend *be, matrix root, twofold X, matrix U, matrix variances) {
+static void decompose_within(backend *be, matrix root, double_double X, matrix U,
+                             matrix variances) {
     int64_t start = mark(be);
     matrix old_U = scratch_copy(be, U);
     if (root.data)
         gemm(be, 1, root, old_U, 0, U);
-    twofold XU = twofold_product(be, X, exactly(U));
-    matrix V = twofold_product(be, exactly(transposed(U)), XU).high;
+    double_double XU = dd_product(be, X, exactly(U));
+    matrix V = dd_product(be, exactly(transposed(U)), XU).high;
     symmetrize(be, V);
     eigen(be, V, variances);
     gemm(be, 1, old_U, V, 0, U);
@@ -114,12 +83,12 @@ static void decompose_within(backend *be, matrix root, twofold X, matrix U, matr
 }
 
 /* Each pass resolves the modes that are small beside the largest of the pass before. */
-void resolve_small_modes(backend *be, twofold X, double tolerance, c3l_steady *steady) {
+void resolve_small_modes(backend *be, double_double X, double tolerance, c3l_steady *steady) {
     matrix variances = steady->variances;
     double noise = round_off(variances);
     /* Taking off each state's own round-off makes a mode with no variance come out negative. */
     add(be, -noise, diagonal(steady->filter.P), diagonal(X.low));
-    add(be, -noise * TWOFOLD_GAIN, diagonal(X.high), diagonal(X.low));
+    add(be, -noise * DOUBLE_DOUBLE_GAIN, diagonal(X.high), diagonal(X.low));
 
     double top = largest_magnitude(be, variances);
     double last_top = noise * top;
@@ -128,20 +97,20 @@ void resolve_small_modes(backend *be, twofold X, double tolerance, c3l_steady *s
         int64_t first = sum_above(be, variances, top).count;
         matrix small = block(variances, first, 0, variances.rows - first, 1);
         decompose_within(be, steady->weight_root, X, columns(steady->U, first, small.rows), small);
-        map_one(be, MAP_AT_MOST, top, 0, small, small);
+        cap_entries(be, small, top, small);
     } while (top > last_top && matters(noise * top, steady, tolerance));
-    map_one(be, MAP_ABOVE_OR_ELSE, noise * fmax(top, last_top), 0, variances, variances);
+    replace_up_to(be, variances, noise * fmax(top, last_top), 0, variances);
 }
 
 /* What any mode may be off by: a share of the least bound, or the filter's own round-off. */
 static double slack(backend *be, double tolerance, const c3l_steady *steady) {
-    double prior = trace_against(be, steady->system->weight, steady->filter.P).terms;
+    double prior = trace_terms(be, steady->system->weight, steady->filter.P);
     return tolerance * steady->loss_kalman + 4 * round_off(steady->variances) * prior;
 }
 
 bool small_modes_are_in_doubt(backend *be, const c3l_steady *steady, double amplification,
                               double tolerance) {
-    double noise = TWOFOLD_GAIN * round_off(steady->variances) * steady->loss_prior;
+    double noise = DOUBLE_DOUBLE_GAIN * round_off(steady->variances) * steady->loss_prior;
     return noise * (1 + amplification) > slack(be, tolerance, steady);
 }
 
@@ -153,7 +122,7 @@ void require_resolved_modes(backend *be, matrix X_error, double tolerance,
     if (steady->weight_root.data)
         gemm(be, 1, steady->weight_root, steady->U, 0, U);
     congruence(be, transposed(U), X_error, 0, errors);
-    map_one(be, MAP_MAGNITUDE, 0, 0, diagonal(errors), diagonal(errors));
+    abs_entries(be, diagonal(errors), diagonal(errors));
     add(be, -tolerance, steady->variances, diagonal(errors));
     /* The round-off of U lets this much of the largest mode into each of the others. */
     double leak = pow(round_off(steady->variances), 2) * largest_magnitude(be, steady->variances);
@@ -169,10 +138,11 @@ void require_resolved_modes(backend *be, matrix X_error, double tolerance,
  * may be where the variance is. With no weight, what is lost is a mode that came out negative. */
 void require_whole_variance(backend *be, matrix weight, double tolerance,
                             const c3l_steady *steady) {
-    weighted_trace X = trace_against(be, weight, steady->X);
-    double allowed = tolerance * steady->loss_prior +
-                     4 * (double)steady->X.rows * round_off(steady->variances) * X.terms;
-    if (fabs(sum(be, steady->variances) - X.value) <= allowed)
+    double X = weighted_trace(be, weight, steady->X);
+    double allowed = tolerance * steady->loss_prior + 4 * (double)steady->X.rows *
+                                                          round_off(steady->variances) *
+                                                          trace_terms(be, weight, steady->X);
+    if (fabs(sum(be, steady->variances) - X) <= allowed)
         return;
     if (weight.data && !weight.is_diagonal)
         fail(be->error, C3L_INACCURATE,

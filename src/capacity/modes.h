@@ -3,7 +3,8 @@
 #define C3L_CAPACITY_MODES_H
 
 #include "capacity/steady.h"
-#include "equations/twofold.h"
+#include "linalg/double_double.h"
+#include "linalg/roots.h"
 
 /* Decomposes X under the weight, and takes the two losses. */
 void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady);
@@ -12,8 +13,7 @@ void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady
  * under it are dropped. If not, they can decide the bound, and are resolved from a more precise X.
  */
 bool small_modes_matter(backend *be, const c3l_steady *steady, double tolerance);
-void drop_round_off(backend *be, matrix variances);
-void resolve_small_modes(backend *be, twofold X, double tolerance, c3l_steady *steady);
+void resolve_small_modes(backend *be, double_double X, double tolerance, c3l_steady *steady);
 
 /* Extended precision has round-off too, and X's equation amplifies it. Where that may matter, the
  * second takes a measure of the error of the X that was decomposed, and fails if it does. */

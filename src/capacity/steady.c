@@ -1,9 +1,9 @@
-#include "capacity/blocks.h"
+#include "batch/blocks.h"
 #include "capacity/modes.h"
 #include "core/arrays.h"
 #include "core/options.h"
+#include "equations/dense/stein.h"
 #include "equations/jobs.h"
-#include "equations/stein.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -40,7 +40,7 @@ static double solve_estimate_covariance(backend *be, matrix A, double tolerance,
     /* The amplification holds in each state's own units, where a small state's error shows. */
     matrix Sigma = scratch_like(be, A);
     units scale = scratch_units(be, A.rows);
-    map(be, MAP_COMBINE, 1, 1, steady->X, f.M, Sigma);
+    combine(be, 1, steady->X, 1, f.M, Sigma);
     measure_units(be, Sigma, scale);
     double round_off =
         relative_in(be, scale, equation.Q, Sigma) +
@@ -51,12 +51,13 @@ static double solve_estimate_covariance(backend *be, matrix A, double tolerance,
 
 /* Sigma - M - X, from Sigma's own equation, in which the filter plays no part. Returns how much
  * that equation amplifies round-off. */
-static double remainder_of_X(backend *be, const c3l_steady *steady, twofold X, matrix remainder) {
+static double remainder_of_X(backend *be, const c3l_steady *steady, double_double X,
+                             matrix remainder) {
     int64_t start = mark(be);
-    twofold Sigma = twofold_copy(be, X.high);
-    twofold_add(be, 1, steady->filter.M, Sigma);
+    double_double Sigma = dd_copy(be, X.high);
+    dd_add(be, 1, steady->filter.M, Sigma);
     if (X.low.data)
-        twofold_add(be, 1, X.low, Sigma);
+        dd_add(be, 1, X.low, Sigma);
     stein equation = {
         .A = steady->system->model.A, .Q = steady->system->model.Q, .phase = "refining"};
     verdict result = stein_remainder(be, equation, Sigma, remainder);
@@ -87,7 +88,7 @@ static void correct_X(backend *be, double tolerance, c3l_steady *steady) {
 }
 
 static void refine_small_modes(backend *be, double tolerance, c3l_steady *steady) {
-    twofold X = {steady->X, scratch_like(be, steady->X)};
+    double_double X = {steady->X, scratch_like(be, steady->X)};
     double amplification = remainder_of_X(be, steady, exactly(X.high), X.low);
     resolve_small_modes(be, X, tolerance, steady);
     if (small_modes_are_in_doubt(be, steady, amplification, tolerance)) {
@@ -191,7 +192,7 @@ static matrix steady_matrix(backend *be, const c3l_steady *steady, const char *n
     if (strcmp(name, "Sigma") != 0)
         return filter_matrix(steady->filter, name);
     matrix Sigma = scratch_like(be, steady->X);
-    map(be, MAP_COMBINE, 1, 1, steady->X, steady->filter.M, Sigma);
+    combine(be, 1, steady->X, 1, steady->filter.M, Sigma);
     return Sigma;
 }
 

@@ -1,8 +1,8 @@
 #ifndef C3L_CAPACITY_STEADY_H
 #define C3L_CAPACITY_STEADY_H
 
-#include "capacity/partition.h"
-#include "capacity/system.h"
+#include "model/partition.h"
+#include "model/system.h"
 
 #include <c3l/capacity.h>
 

@@ -54,9 +54,9 @@ static bool active_modes_are_closed(backend *be, const c3l_bound *bound, matrix 
 
 void whiten_transition(backend *be, const c3l_bound *bound, matrix G) {
     matrix roots = kept_fractions(be, bound);
-    map_one(be, MAP_ROOT, 0, 0, roots, roots);
+    sqrt_entries(be, roots, roots);
     scale_rows(be, roots, G, G);
-    map_one(be, MAP_RECIPROCAL, 0, 0, roots, roots);
+    invert_entries(be, roots, roots);
     scale_columns(be, G, roots, G);
     discard(be, roots);
 }

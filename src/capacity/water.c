@@ -1,7 +1,8 @@
-/* Heights and the surface are those of kernels/water_columns.h. */
+/* Heights and the surface are those of kernels/shared/water_columns.h. */
 #include "capacity/water.h"
 
 #include "core/arrays.h"
+#include "linalg/loading.h"
 
 #include <float.h>
 
@@ -68,7 +69,7 @@ double find_level(backend *be, collective *parts, matrix variances, double disto
 
 double nats_at_level(backend *be, matrix variances, double level) {
     matrix heights = scratch_like(be, variances);
-    map_one(be, MAP_HEIGHT, level, 0, variances, heights);
+    half_log_ratios(be, variances, level, heights);
     double nats = level > 0 ? sum_above(be, heights, 0).sum : INFINITY;
     discard(be, heights);
     return nats;
@@ -77,13 +78,13 @@ double nats_at_level(backend *be, matrix variances, double level) {
 water water_fill(backend *be, matrix variances, double nats, matrix shares) {
     int64_t start = mark(be);
     double largest = largest_magnitude(be, variances);
-    map_one(be, MAP_HEIGHT, largest, 0, variances, shares);
+    half_log_ratios(be, variances, largest, shares);
     water_line line = water_line_at(largest, find_surface(be, NULL, shares, nats));
-    map_one(be, MAP_EXCESS, line.surface, 0, shares, shares);
+    excess_over(be, shares, line.surface, shares);
 
     water filled = {.level = line.level};
     matrix left = scratch_like(be, variances);
-    map_one(be, MAP_AT_MOST, filled.level, 0, variances, left);
+    cap_entries(be, variances, filled.level, left);
     filled.distortion = sum(be, left);
     filled.active = sum_above(be, shares, 0).count;
     release_to(be, start);

@@ -3,6 +3,7 @@
 #define C3L_CAPACITY_WATER_H
 
 #include "core/collective.h"
+#include "linalg/algebra.h"
 
 /* The most that one mode's share of a finite capacity can gain in float64. A variance under
  * exp(-2 MOST_MODE_NATS) of the largest counts as none. */

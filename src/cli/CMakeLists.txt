@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 
 # All but main, so that another program can offer some of the same commands.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+list(FILTER sources EXCLUDE REGEX "/main[^/]*$")
 add_library(c3l_cli STATIC ${sources})
 target_link_libraries(c3l_cli PUBLIC c3l_settings c3l c3l_io PkgConfig::JANSSON Threads::Threads m)
 

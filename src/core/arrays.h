@@ -30,15 +30,8 @@ bool require_square_shape(c3l_context *context, const char *name, c3l_array arra
 /* Checks that the array is on the host or on this device. */
 bool within_reach(backend *be, const char *name, c3l_array array);
 
-/* By bisection, in a matrix that is not sound as a whole. */
-int64_t first_faulty_row(backend *be, matrix A, bool (*is_sound)(backend *be, matrix rows));
-
-/* Copies an array of rank 2 and the shape of `to`; the second checks that it is finite. */
+/* Copies an array of rank 2 and the shape of `to`. */
 void load(backend *be, const char *name, c3l_array from, matrix to);
-void load_finite(backend *be, const char *name, c3l_array from, matrix to);
-matrix scratch_finite(backend *be, const char *name, c3l_array from);
-/* The same for a square `to`, where one number is a multiple of I and a vector is a diagonal. */
-void load_square(backend *be, const char *name, c3l_array from, matrix *to);
 /* Checks `to` as an output of the shape of `from`, and fills it. */
 void store(backend *be, const char *name, matrix from, c3l_array to);
 

@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "core/matrix.h"
-#include "kernels/batch_arrays.h"
-#include "kernels/water_columns.h"
+#include "kernels/shared/batch_arrays.h"
+#include "kernels/shared/elementwise.h"
 
 #include <c3l/array.h>
 
@@ -19,12 +19,6 @@ typedef struct summary {
     double largest; /* in magnitude */
 } summary;
 
-typedef struct water_pass {
-    double sum;
-    int64_t count;
-    double sum_of_rest;
-} water_pass;
-
 /* The arguments of `gemm` or of `gemm_symmetric`. */
 typedef struct gemm_call {
     enum { GENERAL_PRODUCT, SYMMETRIC_PRODUCT } kind;
@@ -34,7 +28,7 @@ typedef struct gemm_call {
     matrix C;
 } gemm_call;
 
-/* Algorithms call these through core/algebra.h, which sees to it that no operation but `leave`,
+/* Algorithms call these through linalg/algebra.h, which sees to it that no operation but `leave`,
  * `release` and `close` is called once the error is set, and that no matrix is empty.
  *
  * An operation may return before its work is done, unless it returns a value or touches host
@@ -69,14 +63,6 @@ typedef struct backend_ops {
     summary (*summarize)(backend *be, double factor, matrix left, matrix A, matrix right);
     /* largest[j] = max over i of |A[i, j]|. */
     void (*column_maxima)(backend *be, matrix A, matrix largest);
-    /* The entries of the vector `heights` that are above `level`. Either may be -infinity. */
-    water_pass (*sum_above)(backend *be, matrix heights, double level);
-    /* Each column of the contiguous `variances` is a subsystem, with an entry in each of two
-     * contiguous vectors. The first gives its `share_under` one line. The second fills it to a line
-     * of its own with the capacity in `nats`, and leaves there how much of that it used. */
-    void (*share_columns)(backend *be, water_line line, matrix variances, matrix nats,
-                          matrix distortion);
-    void (*fill_columns)(backend *be, matrix variances, matrix nats, matrix distortion);
 
     /* C = alpha A B + beta C. With beta = 0, C is not read. */
     void (*gemm)(backend *be, double alpha, matrix A, matrix B, double beta, matrix C);
@@ -95,16 +81,14 @@ typedef struct backend_ops {
     /* Overwrites a finite symmetric A with its eigenvectors; the contiguous vector `values` gets
      * the eigenvalues, ascending. False if the iteration does not converge. */
     bool (*eigen)(backend *be, matrix A, matrix values);
-    /* Runs the fused solver of kernels/ on a batch within LARGEST_FUSED, of any length. It writes
-     * every wanted output, and says in the host's `certain` which items' outputs can be trusted. */
-    void (*solve_batch)(backend *be, const batch *work, bool *certain);
     /* On the CPU alone. Overwrites a finite A with its real Schur form T, where A = V T V_inverse,
      * and returns the spectral radius, or NaN if the iteration does not converge. */
     double (*schur)(backend *be, matrix A, matrix V, matrix V_inverse);
 
-    /* What one topic alone needs: core/replay_ops.h and core/runner_ops.h. */
+    /* The table's other parts, each in the header of its name. */
+    const struct batched_ops *batched;
+    const struct water_ops *water;
     const struct replay_ops *replay;
-    const struct runner_ops *runner;
 } backend_ops;
 
 struct backend {
@@ -124,10 +108,14 @@ struct backend {
     struct c3l_context *context;
 };
 
+static inline bool failed(const backend *be) {
+    return be->error->status != C3L_OK;
+}
+
 /* The plug-in's one symbol. Given `error`, it either fills in the first half of *be or fails
  * and holds nothing. The name changes with this header, so that a stale plug-in does not load. */
 typedef void backend_opener(backend *be, int gpu);
 #define CUDA_PLUGIN_FILE "libc3l_cuda.so"
-#define CUDA_PLUGIN_OPENER c3l_cuda_open_2
+#define CUDA_PLUGIN_OPENER c3l_cuda_open_3
 
 #endif

@@ -7,8 +7,6 @@
 
 #include "core/context.h"
 
-#include <c3l/fleet.h>
-
 typedef struct collective {
     c3l_reduce reduce; /* NULL for a job that is all here */
     void *user_data;

@@ -7,7 +7,7 @@
 #ifndef C3L_CORE_CONTEXT_H
 #define C3L_CORE_CONTEXT_H
 
-#include "core/algebra.h"
+#include "core/workspace.h"
 
 #include <c3l/context.h>
 

@@ -109,12 +109,12 @@ static bool gpu_is_faster(c3l_context *context, double flops) {
            flops / context->gpu.flops + GPU_JOB_SECONDS < cpu_seconds;
 }
 
-static bool gpu_has_room(c3l_context *context, job work) {
+static bool gpu_has_memory(c3l_context *context, job work) {
     backend *gpu = &context->gpu;
     gpu->ops->enter(gpu, work.rows);
-    bool room = !failed(gpu) && has_memory(gpu, work);
+    bool fits = !failed(gpu) && has_memory(gpu, work);
     gpu->ops->leave(gpu);
-    return room;
+    return fits;
 }
 
 backend *choose_backend(c3l_context *context, job work) {
@@ -126,6 +126,6 @@ backend *choose_backend(c3l_context *context, job work) {
         return NULL;
     }
     bool use_gpu =
-        holder >= 0 || (gpu_is_faster(context, work.flops) && gpu_has_room(context, work));
+        holder >= 0 || (gpu_is_faster(context, work.flops) && gpu_has_memory(context, work));
     return use_gpu ? &context->gpu : &context->cpu;
 }

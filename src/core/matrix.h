@@ -40,6 +40,10 @@ static inline matrix columns(matrix A, int64_t first, int64_t count) {
     return block(A, 0, first, A.rows, count);
 }
 
+static inline matrix top_rows(matrix A, int64_t count) {
+    return block(A, 0, 0, count, A.cols);
+}
+
 static inline matrix diagonal(matrix A) {
     matrix entries = {A.data, A.rows, 1, A.row_step + A.col_step, 1, false};
     return entries;
@@ -49,6 +53,12 @@ static inline matrix diagonal(matrix A) {
 static inline matrix repeated(matrix v, int64_t count) {
     matrix copies = {v.data, v.rows, count, v.row_step, 0, false};
     return copies;
+}
+
+static inline void swap(matrix *A, matrix *B) {
+    matrix held = *A;
+    *A = *B;
+    *B = held;
 }
 
 static inline bool is_empty(matrix A) {

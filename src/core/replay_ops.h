@@ -3,8 +3,8 @@
 #define C3L_CORE_REPLAY_OPS_H
 
 #include "core/backend.h"
-#include "kernels/replay/job.h"
-#include "kernels/replay/rows.h"
+#include "kernels/shared/replay/job.h"
+#include "kernels/shared/replay/rows.h"
 
 /* Some rows of a batch. Each is a column [y; x] of `points` and an entry of each vector, which is
  * contiguous. */

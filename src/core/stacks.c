@@ -1,6 +1,5 @@
 #include "core/stacks.h"
 
-#include <c3l/fleet.h>
 #include <stdlib.h>
 
 static bool count_items(c3l_context *context, const char *name, int64_t items, item_count *count) {

@@ -1,7 +1,5 @@
 #include "core/workspace.h"
 
-#include "core/algebra.h"
-
 #include <stdlib.h>
 
 /* Past this many idle pieces, what objects give back is freed: each would slow every search. */

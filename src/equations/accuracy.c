@@ -13,8 +13,8 @@ units scratch_units(backend *be, int64_t states) {
 }
 
 void measure_units(backend *be, matrix covariance, units measured) {
-    map_one(be, MAP_DEVIATION, LEAST_VARIANCE, 0, diagonal(covariance), measured.size);
-    map_one(be, MAP_RECIPROCAL, 0, 0, measured.size, measured.inverse);
+    sqrt_magnitudes(be, diagonal(covariance), LEAST_VARIANCE, measured.size);
+    invert_entries(be, measured.size, measured.inverse);
 }
 
 double relative_in(backend *be, units scale, matrix E, matrix X) {

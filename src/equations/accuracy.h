@@ -2,14 +2,15 @@
 #ifndef C3L_EQUATIONS_ACCURACY_H
 #define C3L_EQUATIONS_ACCURACY_H
 
-#include "core/context.h"
-#include "kernels/accuracy.h"
+#include "kernels/shared/accuracy.h"
+#include "linalg/algebra.h"
 
 /* Failing to solve is not yet an error: the caller may have another way, or better words. */
 typedef enum outcome { SOLVED, UNSTABLE, NO_SOLUTION, SINGULAR, INACCURATE } outcome;
 
 typedef struct verdict {
     outcome outcome;
+    bool marginal; /* if solved: the closed loop has a mode on the unit circle, or imaginary axis */
     double residual;      /* if solved: over the answer's size, in the Frobenius norm */
     double radius;        /* if not: the spectral radius of A */
     double amplification; /* of a solved Stein equation: its error over its residual, roughly */

@@ -1,9 +1,9 @@
 /* The entry points of <c3l/equations.h>: check, load, solve, store. */
-#include "core/covariance.h"
 #include "core/options.h"
+#include "equations/dense/riccati.h"
+#include "equations/dense/stein.h"
 #include "equations/jobs.h"
-#include "equations/riccati.h"
-#include "equations/stein.h"
+#include "model/covariance.h"
 
 #include <c3l/equations.h>
 
@@ -16,7 +16,7 @@ static void deliver(backend *be, verdict result, matrix solution, c3l_array X, d
 static bool is_symmetric(backend *be, matrix Q) {
     int64_t start = mark(be);
     matrix gap = scratch_like(be, Q);
-    map(be, MAP_COMBINE, 1, -1, Q, transposed(Q), gap);
+    combine(be, 1, Q, -1, transposed(Q), gap);
     bool symmetric = largest_magnitude(be, gap) == 0;
     release_to(be, start);
     return symmetric;

@@ -42,7 +42,7 @@ static matrix map_modes(backend *be, const c3l_fleet *fleet, map_function functi
     for (int64_t i = 0, first = 0; i < fleet->group_count;
          first += fleet->groups[i++].variances.rows) {
         matrix variances = fleet->groups[i].variances;
-        map_one(be, function, p, 0, variances, block(all, first, 0, variances.rows, 1));
+        map(be, function, p, 0, variances, no_matrix(), block(all, first, 0, variances.rows, 1));
     }
     return all;
 }

@@ -1,7 +1,7 @@
 #include "fleet/fleet.h"
 
-#include "capacity/batch_inputs.h"
-#include "capacity/batch_solve.h"
+#include "batch/inputs.h"
+#include "batch/solve.h"
 #include "core/options.h"
 
 #include <stdlib.h>
@@ -86,7 +86,7 @@ static group solve_group(backend *be, c3l_fleet *fleet, batch work, const c3l_op
     work.out[OUT_VARIANCES] = stack_of_columns(be, members.variances, work.states);
     work.out[OUT_LOSS_KALMAN] = stack_of_columns(be, members.loss_kalman, 1);
     bool skip = option_value(options, OPTION_SKIP_INVALID) != 0;
-    batch_solve(be, work, options, (casualties){skip ? note_invalid : NULL, fleet, 0});
+    batch_solve(be, work, options, (failure_policy){skip ? note_invalid : NULL, fleet, 0});
     return members;
 }
 

@@ -3,6 +3,9 @@
 
 #include "core/collective.h"
 #include "core/stacks.h"
+#include "linalg/algebra.h"
+
+#include <c3l/fleet.h>
 
 /* The subsystems of one c3l_fleet_add, with their losses weighted. An invalid one has zeros. */
 typedef struct group {

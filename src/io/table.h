@@ -71,8 +71,6 @@ static inline table_column column_of_numbers(const char *name, const double *val
     return (table_column){.name = name, .numbers = c3l_array_vector(values, rows)};
 }
 
-table_column column_of_texts(const char *name, const io_texts *texts);
-
 /* As io_create, but a .csv is allowed too; that holds one table and no arrays. */
 io_sink *table_create(const char *path, io_error *error);
 /* In a .npz or .mat, each column becomes an array. In CSV, numbers read back exactly, and text that

@@ -50,14 +50,6 @@ void io_texts_free(io_texts *texts) {
     *texts = (io_texts){0};
 }
 
-static const char *text_of_list(const void *texts, int64_t row) {
-    return io_text(texts, row);
-}
-
-table_column column_of_texts(const char *name, const io_texts *texts) {
-    return (table_column){.name = name, .text = text_of_list, .source = texts};
-}
-
 uint32_t utf8_take(const char **text) {
     uint32_t first = (unsigned char)*(*text)++;
     if (first < 0xC0)

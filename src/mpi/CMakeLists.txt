@@ -13,7 +13,7 @@ set_target_properties(c3l_mpi PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH $ORIGIN LINK_DEPENDS ${exports})
 
 if(TARGET c3l_cli)
-  add_executable(c3l_mpi_command main.c)
+  add_executable(c3l_mpi_command ../cli/main_mpi.c)
   target_link_libraries(c3l_mpi_command PRIVATE c3l_cli c3l_mpi c3l_opens_mat)
   set_target_properties(c3l_mpi_command PROPERTIES OUTPUT_NAME c3l-mpi)
 endif()

@@ -59,7 +59,7 @@ static shape shape_of_part(const c3l_replay *buffer, buffer_part part) {
     }
 }
 
-static job room_for(const c3l_replay *buffer, buffer_part first, buffer_part end) {
+static job memory_for(const c3l_replay *buffer, buffer_part first, buffer_part end) {
     job work = {buffer->settings.slots, buffer->settings.width, 0, 0, NULL, 0};
     for (buffer_part part = first; part < end; part++) {
         shape size = shape_of_part(buffer, part);
@@ -77,7 +77,7 @@ static void discard_parts(backend *be, matrix *parts, buffer_part first, buffer_
 
 static void reserve_parts(c3l_replay *buffer, buffer_part first, buffer_part end) {
     backend *be = buffer->be;
-    require_memory(be, room_for(buffer, first, end));
+    require_memory(be, memory_for(buffer, first, end));
     for (buffer_part part = first; part < end; part++) {
         shape size = shape_of_part(buffer, part);
         buffer->parts[part] = lasting(be, size.rows, size.cols);
@@ -93,9 +93,9 @@ void reserve_posterior(c3l_replay *buffer) {
 }
 
 /* A slot's position and place in the deck take 12 bytes, and a memo and index as many again. */
-static void require_host_room(const c3l_replay *buffer, buffer_part end) {
+static void require_host_memory(const c3l_replay *buffer, buffer_part end) {
     backend *cpu = &buffer->be->context->cpu;
-    job work = room_for(buffer, PART_POINTS, buffer->be == cpu ? end : PART_POINTS);
+    job work = memory_for(buffer, PART_POINTS, buffer->be == cpu ? end : PART_POINTS);
     work.doubles += (buffer->policy->restore ? 3 : 1.5) * (double)buffer->settings.slots;
     require_memory(cpu, work);
 }
@@ -128,7 +128,7 @@ c3l_replay *buffer_new(c3l_context *context, const replay_policy *rule, replay_s
                          .model = model_of(settings),
                          .is_fitted = rule->needs_posterior};
     buffer_part end = rule->needs_posterior ? PART_COUNT : PART_POSTERIOR;
-    require_host_room(made, end);
+    require_host_memory(made, end);
     reserve_parts(made, PART_POINTS, end);
     reserve_host_arrays(context, made);
     return made;
@@ -222,7 +222,7 @@ static void require_within_reach(backend *be, c3l_array array) {
 
 bool buffer_enter(c3l_replay *buffer, job work) {
     backend *be = buffer->be;
-    work.doubles = room_for(buffer, PART_POINTS, PART_COUNT).doubles;
+    work.doubles = memory_for(buffer, PART_POINTS, PART_COUNT).doubles;
     if (!failed(be) && be->gpu < 0)
         be = choose_backend(be->context, work);
     if (!be || failed(be))

@@ -2,8 +2,8 @@
 #ifndef C3L_REPLAY_BUFFER_H
 #define C3L_REPLAY_BUFFER_H
 
-#include "core/arrays.h"
 #include "core/replay_ops.h"
+#include "linalg/algebra.h"
 #include "replay/policy.h"
 
 #include <c3l/replay.h>
@@ -20,7 +20,7 @@ typedef struct replay_settings {
 typedef enum buffer_part {
     PART_POINTS,    /* a column [y; x] for each slot */
     PART_MEMO,      /* the policy's own, if it chooses in a scan */
-    PART_POSTERIOR, /* in either form of kernels/replay/job.h */
+    PART_POSTERIOR, /* in either form of kernels/shared/replay/job.h */
     PART_FACTOR,    /* these two are room for a refit, which so cannot run out of memory */
     PART_SPARE,
     PART_COUNT

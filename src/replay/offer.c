@@ -106,14 +106,14 @@ static void skip_reused_slots(const c3l_replay *buffer, double *slots, const dou
 }
 
 static c3l_status refresh_rows(c3l_replay *buffer, const row_source *source, c3l_array slots,
-                               c3l_array positions, double *room) {
-    read_vector(buffer->be, slots, room);
-    read_vector(buffer->be, positions, room + source->count);
-    skip_reused_slots(buffer, room, room + source->count, source->count);
+                               c3l_array positions, double *ws) {
+    read_vector(buffer->be, slots, ws);
+    read_vector(buffer->be, positions, ws + source->count);
+    skip_reused_slots(buffer, ws, ws + source->count, source->count);
     scanner reader;
     if (!scanner_open(buffer, source, &reader))
         return buffer_end(buffer);
-    write_rows(&reader, SCAN_REFRESH, room);
+    write_rows(&reader, SCAN_REFRESH, ws);
     return scanner_close(&reader);
 }
 
@@ -127,10 +127,10 @@ c3l_status c3l_replay_refresh(c3l_replay *replay, c3l_array slots, c3l_array pos
         !array_as_vector(replay->be->context, "positions", source.count, reason, &positions))
         return buffer_end(replay);
     c3l_array arrays[] = {source.features, slots, positions};
-    double *room = host_numbers(replay->be->context, 2 * fewer(source.count, INT64_MAX / 2));
-    c3l_status status = room && buffer_enter(replay, (job){.arrays = arrays, .array_count = 3})
-                            ? refresh_rows(replay, &source, slots, positions, room)
+    double *ws = host_numbers(replay->be->context, 2 * fewer(source.count, INT64_MAX / 2));
+    c3l_status status = ws && buffer_enter(replay, (job){.arrays = arrays, .array_count = 3})
+                            ? refresh_rows(replay, &source, slots, positions, ws)
                             : buffer_end(replay);
-    free(room);
+    free(ws);
     return status;
 }

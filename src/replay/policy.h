@@ -3,7 +3,7 @@
 #ifndef C3L_REPLAY_POLICY_H
 #define C3L_REPLAY_POLICY_H
 
-#include "kernels/replay/job.h"
+#include "kernels/shared/replay/job.h"
 
 #include <c3l/replay.h>
 

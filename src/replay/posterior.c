@@ -149,8 +149,8 @@ static void measure_some(const void *task, int64_t first, int64_t end) {
         gemm(be, 1, transposed(feature_rows(buffer, posterior)), X, 0, T);
         gemm(be, -1, target_rows(buffer, posterior), T, 1, residuals);
         column_dots(be, T, T, q);
-        map(be, MAP_COMBINE, 1 / buffer->model.ridge, -1 / buffer->model.ridge,
-            block(all->rows.squares, first, 0, X.cols, 1), q, q);
+        combine(be, 1 / buffer->model.ridge, block(all->rows.squares, first, 0, X.cols, 1),
+                -1 / buffer->model.ridge, q, q);
     } else {
         gemm(be, -1, target_rows(buffer, posterior), X, 1, residuals);
         multiply_by_half(be, feature_rows(buffer, posterior), X, T);
@@ -190,7 +190,7 @@ static void measure_stored_primal(const c3l_replay *buffer, matrix misfits) {
         gemm(be, -1, Z, transposed(V), 1, target_rows(buffer, some));
         column_dots(be, transposed(V), transposed(V), last_row(some));
     }
-    map_one(be, MAP_AFFINE, -1, 1, last_row(misfits), last_row(misfits));
+    affine(be, -1, last_row(misfits), 1, last_row(misfits));
 }
 
 /* E E' = ridge (X X' + ridge I)^-1 has each 1 - x'Px on its diagonal, and makes Y residuals. */

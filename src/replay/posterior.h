@@ -1,5 +1,5 @@
-/* The Bayesian linear model of the stored points, in the forms of kernels/replay/job.h. A misfit is
- * as kernels/replay/criteria.h has it. */
+/* The Bayesian linear model of the stored points, in the forms of kernels/shared/replay/job.h. A
+ * misfit is as kernels/shared/replay/criteria.h has it. */
 #ifndef C3L_REPLAY_POSTERIOR_H
 #define C3L_REPLAY_POSTERIOR_H
 

@@ -70,12 +70,12 @@ replay_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int
                          source->weights.data ? scratch(be, count, 1) : no_matrix()};
 }
 
-/* The entries of one row, in `room`. */
-static const double *read_row(backend *be, c3l_array table, int64_t row, double *room) {
+/* The entries of one row, in `ws`. */
+static const double *read_row(backend *be, c3l_array table, int64_t row, double *ws) {
     c3l_array entries = rows_of(table, row, 1);
     if (array_as_vector(be->context, "a row", ANY_LENGTH, "", &entries))
-        read_vector(be, entries, room);
-    return room;
+        read_vector(be, entries, ws);
+    return ws;
 }
 
 static void require_finite(error *sink, const char *name, const double *entries, int64_t length,
@@ -89,22 +89,22 @@ static void require_finite(error *sink, const char *name, const double *entries,
 }
 
 static void explain_targets(const c3l_replay *buffer, const row_source *source, int64_t row,
-                            double *room) {
+                            double *ws) {
     backend *be = buffer->be;
     int64_t outputs = buffer->model.outputs;
-    if (source->labels.data && !is_label(*read_row(be, source->labels, row, room), outputs))
+    if (source->labels.data && !is_label(*read_row(be, source->labels, row, ws), outputs))
         fail(be->error, C3L_INVALID_DATA,
              "the label of row %lld (counting from 1) is %.15g; it must be a whole number from 0 "
              "to %lld",
-             (long long)row + 1, *room, (long long)outputs - 1);
-    if (source->weights.data && !is_weight(*read_row(be, source->weights, row, room)))
+             (long long)row + 1, *ws, (long long)outputs - 1);
+    if (source->weights.data && !is_weight(*read_row(be, source->weights, row, ws)))
         fail(be->error, C3L_INVALID_DATA,
              "the weight of row %lld (counting from 1) is %g; it must be finite and not negative",
-             (long long)row + 1, *room);
+             (long long)row + 1, *ws);
     if (!source->targets.data)
         return;
-    require_finite(be->error, "targets", read_row(be, source->targets, row, room), outputs, row);
-    if (squared_length(room, outputs) > LARGEST_SQUARES)
+    require_finite(be->error, "targets", read_row(be, source->targets, row, ws), outputs, row);
+    if (squared_length(ws, outputs) > LARGEST_SQUARES)
         fail(be->error, C3L_INVALID_DATA,
              "the targets of row %lld (counting from 1) are too large to square; rescale them",
              (long long)row + 1);
@@ -127,17 +127,17 @@ static void explain_length(const c3l_replay *buffer, int64_t row, double squares
 static void refuse_row(const c3l_replay *buffer, const row_source *source, int64_t row) {
     backend *be = buffer->be;
     linear_model model = buffer->model;
-    double *room = host_numbers(be->context, more(model.width, model.outputs));
-    if (!room)
+    double *ws = host_numbers(be->context, more(model.width, model.outputs));
+    if (!ws)
         return;
-    require_finite(be->error, "features", read_row(be, source->features, row, room), model.width,
+    require_finite(be->error, "features", read_row(be, source->features, row, ws), model.width,
                    row);
-    double squares = squared_length(room, model.width) + (double)(model.dimension - model.width);
-    explain_targets(buffer, source, row, room);
+    double squares = squared_length(ws, model.width) + (double)(model.dimension - model.width);
+    explain_targets(buffer, source, row, ws);
     explain_length(buffer, row, squares * model.scale * model.scale);
     if (be->error->status == C3L_INVALID_DATA || be->error->status == C3L_INACCURATE)
         be->error->item = row;
-    free(room);
+    free(ws);
 }
 
 static void load_some(backend *be, c3l_array from, int64_t first, matrix to) {
@@ -146,11 +146,11 @@ static void load_some(backend *be, c3l_array from, int64_t first, matrix to) {
 }
 
 replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
-                      replay_rows room) {
+                      replay_rows ws) {
     backend *be = buffer->be;
-    int64_t count = fewer(room.points.cols, source->count - first);
-    replay_rows rows = {columns(room.points, 0, count), block(room.squares, 0, 0, count, 1),
-                        block(room.labels, 0, 0, count, 1), block(room.weights, 0, 0, count, 1)};
+    int64_t count = fewer(ws.points.cols, source->count - first);
+    replay_rows rows = {columns(ws.points, 0, count), block(ws.squares, 0, 0, count, 1),
+                        block(ws.labels, 0, 0, count, 1), block(ws.weights, 0, 0, count, 1)};
     matrix targets = block(rows.points, 0, 0, buffer->model.outputs, count);
     if (!source->labels.data && !source->targets.data)
         fill(be, 0, targets);

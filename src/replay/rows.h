@@ -21,8 +21,8 @@ bool take_weights(const c3l_replay *buffer, c3l_array weights, row_source *sourc
 replay_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most);
 
 /* Loads as many of the rows from `first` on as there is room for, and returns that part of the
- * room. An unsound row fails the call. */
+ * workspace. An unsound row fails the call. */
 replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
-                      replay_rows room);
+                      replay_rows ws);
 
 #endif

@@ -11,7 +11,7 @@ bool scanner_open(c3l_replay *buffer, const row_source *source, scanner *reader)
         length = more(length, buffer->settings.slots);
     *reader = (scanner){.buffer = buffer,
                         .source = source,
-                        .room = scratch_rows(buffer, source, SCAN_ROWS),
+                        .ws = scratch_rows(buffer, source, SCAN_ROWS),
                         .first = -1,
                         .vectors = scratch(be, length, SCAN_VECTORS)};
     if (buffer->policy->needs_posterior) {
@@ -34,7 +34,7 @@ c3l_status scanner_close(scanner *reader) {
 
 void scanner_seek(scanner *reader, int64_t first) {
     if (first != reader->first)
-        reader->rows = load_rows(reader->buffer, reader->source, first, reader->room);
+        reader->rows = load_rows(reader->buffer, reader->source, first, reader->ws);
     reader->first = first;
 }
 

@@ -2,7 +2,7 @@
 #ifndef C3L_REPLAY_VECTORS_H
 #define C3L_REPLAY_VECTORS_H
 
-#include "core/arrays.h"
+#include "linalg/algebra.h"
 
 enum { ANY_LENGTH = -1 };
 

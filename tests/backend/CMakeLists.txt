@@ -26,7 +26,7 @@ set(C3L_RIG_FOLDER ${PROJECT_BINARY_DIR}/tests/rig)
 add_subdirectory(rig)
 
 backend_objects(backend_device_cuda device_cuda.c)
-backend_objects(backend_workloads workloads.c fleet_workloads.c trial.c placement.c stacks.c)
+backend_objects(backend_workloads workloads.c fleet_workloads.c workload_run.c placement.c stacks.c)
 backend_objects(backend_solvers solvers/agreement.c solvers/manners.c)
 set(solvers backend_solvers backend_workloads c3l_test_support c3l)
 
@@ -64,15 +64,6 @@ rig_program(rig_solvers LIBRARIES ${solvers})
 rig_program(rig_accounting SOURCES accounting/choice.c accounting/chunks.c accounting/costs.c
             accounting/failures.c accounting/traffic.c
             LIBRARIES backend_workloads c3l_test_support c3l ${CMAKE_DL_LIBS})
-
-# At full verbosity Criterion would list the tests that the filter leaves out as skipped.
-if(TARGET test_library)
-  foreach(suite darex hard)
-    c3l_test(rig_${suite} PROGRAM test_library ARGUMENTS --verbose=2 --filter ${suite}/*
-             ENVIRONMENT C3L_TEST_DEVICE=cuda)
-    search_first(rig_${suite} ${C3L_RIG_FOLDER})
-  endforeach()
-endif()
 
 add_test(NAME plugin_exports_one_symbol
          COMMAND ${CMAKE_NM} -D --defined-only $<TARGET_FILE:c3l_cuda>)

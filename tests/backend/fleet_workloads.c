@@ -1,6 +1,6 @@
 /* Workloads of `count` systems. */
 #include "backend/stacks.h"
-#include "backend/trial.h"
+#include "backend/workload_run.h"
 
 #include <math.h>
 
@@ -8,7 +8,7 @@ typedef struct stacks {
     c3l_array A, C, Q, R, loss_weight;
 } stacks;
 
-static systems systems_for(running_trial *run, int64_t d, int64_t m) {
+static systems systems_for(running_workload_run *run, int64_t d, int64_t m) {
     int64_t count = run->record.count;
     systems few = random_systems(count < 101 ? count : 101, d, m, &run->seed);
     return (systems){repeated_rows(few.A, count), repeated_rows(few.C, count),
@@ -21,7 +21,7 @@ static c3l_array as_vector(c3l_array column) {
     return column;
 }
 
-static stacks input_stacks(running_trial *run, systems all) {
+static stacks input_stacks(running_workload_run *run, systems all) {
     int64_t d = run->record.states;
     int64_t m = run->record.outputs;
     return (stacks){as_stack(input(run, all.A), d), as_stack(input(run, all.C), m),
@@ -29,16 +29,17 @@ static stacks input_stacks(running_trial *run, systems all) {
                     as_vector(input(run, all.loss_weight))};
 }
 
-static c3l_array vector_result(running_trial *run, const char *name) {
+static c3l_array vector_result(running_workload_run *run, const char *name) {
     return as_vector(result(run, name, run->record.count, 1));
 }
 
-static c3l_array stack_result(running_trial *run, const char *name, int64_t cols) {
+static c3l_array stack_result(running_workload_run *run, const char *name, int64_t cols) {
     int64_t d = run->record.states;
     return as_stack(result(run, name, run->record.count, d * cols), d);
 }
 
-static c3l_fleet *fleet_of_blocks(running_trial *run, systems all, const c3l_options *options) {
+static c3l_fleet *fleet_of_blocks(running_workload_run *run, systems all,
+                                  const c3l_options *options) {
     stacks in = input_stacks(run, all);
     c3l_fleet *fleet = NULL;
     STEP(run, c3l_fleet_create(run->context, &fleet));
@@ -46,14 +47,14 @@ static c3l_fleet *fleet_of_blocks(running_trial *run, systems all, const c3l_opt
     return fleet;
 }
 
-static void read_and_destroy(running_trial *run, c3l_allocation *shared, const char *nats,
+static void read_and_destroy(running_workload_run *run, c3l_allocation *shared, const char *nats,
                              const char *loss) {
     STEP(run, c3l_allocation_get_array(shared, "nats", vector_result(run, nats)));
     STEP(run, c3l_allocation_get_number(shared, "loss_bound", number_result(run, loss)));
     c3l_allocation_destroy(shared);
 }
 
-static void share_capacity(running_trial *run, const c3l_fleet *fleet) {
+static void share_capacity(running_workload_run *run, const c3l_fleet *fleet) {
     c3l_allocation *shared = NULL;
     double nats = 0.1 * (double)(run->record.count * run->record.states);
     STEP(run, c3l_allocation_solve(fleet, nats, &shared));
@@ -61,7 +62,7 @@ static void share_capacity(running_trial *run, const c3l_fleet *fleet) {
     read_and_destroy(run, shared, "nats", "loss_bound");
 }
 
-static void reach_loss(running_trial *run, const c3l_fleet *fleet) {
+static void reach_loss(running_workload_run *run, const c3l_fleet *fleet) {
     c3l_allocation *shared = NULL;
     double prior = 0;
     double kalman = 0;
@@ -74,7 +75,7 @@ static void reach_loss(running_trial *run, const c3l_fleet *fleet) {
     read_and_destroy(run, shared, "nats needed", "loss reached");
 }
 
-static void give_each_its_own(running_trial *run, const c3l_fleet *fleet) {
+static void give_each_its_own(running_workload_run *run, const c3l_fleet *fleet) {
     dense nats = dense_zeros(run->record.count, 1);
     for (int64_t i = 0; i < nats.rows; i++)
         nats.at[i] = (double)((i + 1) % 4);
@@ -84,13 +85,13 @@ static void give_each_its_own(running_trial *run, const c3l_fleet *fleet) {
     read_and_destroy(run, own, "own nats", "own loss");
 }
 
-static void read_losses(running_trial *run, const c3l_fleet *fleet) {
+static void read_losses(running_workload_run *run, const c3l_fleet *fleet) {
     for (const char *const *name = (const char *[]){"loss_prior", "loss_kalman", NULL}; *name;
          name++)
         STEP(run, c3l_fleet_get_array(fleet, *name, vector_result(run, *name)));
 }
 
-void block_fleet(running_trial *run) {
+void block_fleet(running_workload_run *run) {
     systems all = systems_for(run, run->record.states, run->record.outputs);
     c3l_fleet *fleet = fleet_of_blocks(run, all, NULL);
     read_losses(run, fleet);
@@ -98,7 +99,7 @@ void block_fleet(running_trial *run) {
     c3l_fleet_destroy(fleet);
 }
 
-void fleet_asked_every_way(running_trial *run) {
+void fleet_asked_every_way(running_workload_run *run) {
     systems all = systems_for(run, run->record.states, run->record.outputs);
     c3l_fleet *fleet = fleet_of_blocks(run, all, NULL);
     share_capacity(run, fleet);
@@ -107,7 +108,7 @@ void fleet_asked_every_way(running_trial *run) {
     c3l_fleet_destroy(fleet);
 }
 
-static c3l_fleet *fleet_of_scalars(running_trial *run) {
+static c3l_fleet *fleet_of_scalars(running_workload_run *run) {
     systems all = systems_for(run, 1, 1);
     c3l_fleet *fleet = NULL;
     STEP(run, c3l_fleet_create(run->context, &fleet));
@@ -118,13 +119,13 @@ static c3l_fleet *fleet_of_scalars(running_trial *run) {
     return fleet;
 }
 
-void scalar_filters(running_trial *run) {
+void scalar_filters(running_workload_run *run) {
     c3l_fleet *fleet = fleet_of_scalars(run);
     STEP(run, c3l_fleet_get_array(fleet, "loss_kalman", vector_result(run, "loss_kalman")));
     c3l_fleet_destroy(fleet);
 }
 
-void scalar_fleet(running_trial *run) {
+void scalar_fleet(running_workload_run *run) {
     c3l_fleet *fleet = fleet_of_scalars(run);
     read_losses(run, fleet);
     share_capacity(run, fleet);
@@ -132,7 +133,7 @@ void scalar_fleet(running_trial *run) {
 }
 
 /* Subsystem 1 is unstable, and subsystem 2 too nearly so for the fused solver to vouch for it. */
-void fleet_with_casualties(running_trial *run) {
+void fleet_with_casualties(running_workload_run *run) {
     int64_t d = run->record.states;
     systems all = systems_for(run, d, run->record.outputs);
     AT(all.A, 1, 0) = 30;
@@ -148,7 +149,7 @@ void fleet_with_casualties(running_trial *run) {
     c3l_options_destroy(options);
 }
 
-void kalman_batch(running_trial *run) {
+void kalman_batch(running_workload_run *run) {
     int64_t d = run->record.states;
     systems all = systems_for(run, d, run->record.outputs);
     stacks in = input_stacks(run, all);
@@ -160,7 +161,7 @@ void kalman_batch(running_trial *run) {
 }
 
 /* All the items share one R in the first, and one Q in the second. */
-void dare_and_lyapunov_batches(running_trial *run) {
+void dare_and_lyapunov_batches(running_workload_run *run) {
     int64_t d = run->record.states;
     int64_t m = run->record.outputs;
     systems all = systems_for(run, d, m);

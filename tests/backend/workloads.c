@@ -1,4 +1,4 @@
-#include "backend/trial.h"
+#include "backend/workload_run.h"
 
 #include <stdbool.h>
 
@@ -7,7 +7,7 @@ typedef struct plant {
     dense weight; /* may have no entries */
 } plant;
 
-static plant dense_plant(running_trial *run) {
+static plant dense_plant(running_workload_run *run) {
     int64_t d = run->record.states;
     int64_t m = run->record.outputs;
     plant system = {.A = dense_stable(d, &run->seed)};
@@ -25,7 +25,7 @@ static dense ramp(int64_t rows, int64_t cols, double first, double last) {
     return D;
 }
 
-static plant rotated_plant(running_trial *run, bool is_weighted) {
+static plant rotated_plant(running_workload_run *run, bool is_weighted) {
     int64_t d = run->record.states;
     int64_t m = run->record.outputs;
     dense U = dense_rotation(d, &run->seed);
@@ -38,7 +38,7 @@ static plant rotated_plant(running_trial *run, bool is_weighted) {
     return system;
 }
 
-static c3l_system *create_system(running_trial *run, plant given) {
+static c3l_system *create_system(running_workload_run *run, plant given) {
     c3l_system *system = NULL;
     STEP(run, c3l_system_create(run->context, input(run, given.A), input(run, given.C),
                                 input(run, given.Q), input(run, given.R), &system));
@@ -48,7 +48,7 @@ static c3l_system *create_system(running_trial *run, plant given) {
 }
 
 /* U is left out because its signs are free; F and Psi depend on it. */
-static void read_steady(running_trial *run, const c3l_steady *steady) {
+static void read_steady(running_workload_run *run, const c3l_steady *steady) {
     int64_t d = run->record.states;
     for (const char *const *name = (const char *[]){"P", "M", "K", "Sigma", NULL}; *name; name++)
         STEP(run, c3l_steady_get_array(steady, *name, result(run, *name, d, d)));
@@ -58,7 +58,7 @@ static void read_steady(running_trial *run, const c3l_steady *steady) {
     STEP(run, c3l_steady_get_number(steady, "loss_kalman", number_result(run, "loss_kalman")));
 }
 
-static void read_bound(running_trial *run, const c3l_bound *bound) {
+static void read_bound(running_workload_run *run, const c3l_bound *bound) {
     int64_t d = run->record.states;
     const char *numbers[] = {"loss_bound", "water_level", "active_modes", "theorem6", NULL};
     for (const char **name = numbers; *name; name++)
@@ -69,7 +69,7 @@ static void read_bound(running_trial *run, const c3l_bound *bound) {
     STEP(run, c3l_bound_get_array(bound, "Psi", result(run, "Psi", d, d)));
 }
 
-static void solve_bound(running_trial *run, plant given) {
+static void solve_bound(running_workload_run *run, plant given) {
     c3l_system *system = create_system(run, given);
     c3l_steady *steady = NULL;
     c3l_bound *bound = NULL;
@@ -82,25 +82,25 @@ static void solve_bound(running_trial *run, plant given) {
     c3l_bound_destroy(bound);
 }
 
-void dense_bound(running_trial *run) {
+void dense_bound(running_workload_run *run) {
     solve_bound(run, dense_plant(run));
 }
 
-void weighted_dense_bound(running_trial *run) {
+void weighted_dense_bound(running_workload_run *run) {
     plant system = dense_plant(run);
     system.weight = dense_covariance(run->record.states, &run->seed);
     solve_bound(run, system);
 }
 
-void rotated_bound(running_trial *run) {
+void rotated_bound(running_workload_run *run) {
     solve_bound(run, rotated_plant(run, false));
 }
 
-void weighted_rotated_bound(running_trial *run) {
+void weighted_rotated_bound(running_workload_run *run) {
     solve_bound(run, rotated_plant(run, true));
 }
 
-void kalman_filter(running_trial *run) {
+void kalman_filter(running_workload_run *run) {
     int64_t d = run->record.states;
     plant unstable = dense_plant(run);
     unstable.A = dense_scaled(1.8, unstable.A);
@@ -114,7 +114,7 @@ void kalman_filter(running_trial *run) {
     c3l_system_destroy(system);
 }
 
-void dare_with_cross_term(running_trial *run) {
+void dare_with_cross_term(running_workload_run *run) {
     int64_t d = run->record.states;
     plant dual = dense_plant(run);
     dense S = dense_scaled(0.02, dense_gaussian(d, run->record.outputs, &run->seed));
@@ -123,17 +123,17 @@ void dare_with_cross_term(running_trial *run) {
                              result(run, "X", d, d), NULL));
 }
 
-static void solve_lyapunov(running_trial *run, dense A) {
+static void solve_lyapunov(running_workload_run *run, dense A) {
     dense Q = dense_covariance(A.rows, &run->seed);
     STEP(run, c3l_lyapunov_solve(run->context, input(run, A), input(run, Q), NULL,
                                  result(run, "X", A.rows, A.rows), NULL));
 }
 
-void lyapunov_equation(running_trial *run) {
+void lyapunov_equation(running_workload_run *run) {
     solve_lyapunov(run, dense_stable(run->record.states, &run->seed));
 }
 
-void stein_equation(running_trial *run) {
+void stein_equation(running_workload_run *run) {
     dense A = dense_stable(run->record.states, &run->seed);
     dense B = dense_stable(run->record.outputs, &run->seed);
     dense Q = dense_gaussian(A.rows, B.rows, &run->seed);
@@ -141,12 +141,12 @@ void stein_equation(running_trial *run) {
                               result(run, "X", A.rows, B.rows), NULL));
 }
 
-void nearly_unstable(running_trial *run) {
+void nearly_unstable(running_workload_run *run) {
     solve_lyapunov(run, dense_scaled(1 - 1e-8, dense_rotation(run->record.states, &run->seed)));
 }
 
 /* A Jordan block of five states, whose powers swell before they vanish, hidden by a rotation. */
-void far_from_normal(running_trial *run) {
+void far_from_normal(running_workload_run *run) {
     int64_t d = run->record.states;
     dense T = ramp(d, d, 0.5, 0.1);
     for (int64_t i = 0; i < 5 && i + 1 < d; i++) {

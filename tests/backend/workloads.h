@@ -8,7 +8,7 @@
 
 enum { MOST_ARRAYS = 24 };
 
-typedef struct trial {
+typedef struct workload_run {
     /* The question. */
     int64_t states, outputs;
     int64_t count; /* of the systems in a fleet or a batch */
@@ -20,10 +20,10 @@ typedef struct trial {
     const char *names[MOST_ARRAYS];
     dense results[MOST_ARRAYS];
     int64_t input_bytes, result_bytes; /* of the arrays, were they float64 */
-} trial;
+} workload_run;
 
-typedef struct running_trial running_trial;
-typedef void workload(running_trial *run);
+typedef struct running_workload_run running_workload_run;
+typedef void workload(running_workload_run *run);
 
 /* The steady state, the bound and all their getters. Theorem 6 fails for the first two, and holds
  * for the others, whose states are independent but for a rotation. */
@@ -35,12 +35,13 @@ workload nearly_unstable, far_from_normal;
 workload block_fleet, scalar_fleet, scalar_filters, fleet_asked_every_way, fleet_with_casualties;
 workload kalman_batch, dare_and_lyapunov_batches;
 
-trial run_trial(c3l_context *context, workload *work, trial question);
+workload_run run_workload_run(c3l_context *context, workload *work, workload_run question);
 /* On a context of its own, and it must succeed. */
-trial run_trial_on(const char *device, workload *work, trial question);
+workload_run run_workload_run_on(const char *device, workload *work, workload_run question);
 
 c3l_context *open_context(const char *device);
-dense result_named(const trial *done, const char *name);
-void assert_same_results(const trial *actual, const trial *expected, double tolerance);
+dense result_named(const workload_run *done, const char *name);
+void assert_same_results(const workload_run *actual, const workload_run *expected,
+                         double tolerance);
 
 #endif

@@ -1,8 +1,8 @@
 /* A device that is slightly wrong, and says nothing, must not pass. */
 #include "bench/measure/calls.h"
 #include "bench/measure/measure.h"
-#include "core/context.h"
 #include "device.h"
+#include "linalg/algebra.h"
 
 #include <criterion/criterion.h>
 
@@ -24,7 +24,7 @@ static void store_wrongly(backend *be, matrix from, c3l_array to) {
     if (stores_to_spare-- == 0) {
         from = scratch_copy(be, from);
         matrix last = block(from, from.rows - 1, from.cols - 1, 1, 1);
-        map_one(be, MAP_AFFINE, 1, fault, last, last);
+        affine(be, 1, last, fault, last);
     }
     sound->store(be, from, to);
     release_to(be, start);
@@ -56,7 +56,8 @@ static int stores_of(c3l_context *context, workload work) {
     return -1 - stores_to_spare;
 }
 
-/* The arrays that are checked are the last that a trial stores. On a GPU a profile comes later. */
+/* The arrays that are checked are the last that a measurement stores. On a GPU a profile comes
+ * later. */
 Test(checks, one_wrong_entry_of_any_result_is_caught) {
     static const struct {
         int results, stored_by_profile;

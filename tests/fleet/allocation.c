@@ -1,5 +1,5 @@
 /* Sharing a capacity: within a fleet, over its parts, and among the blocks of one system. */
-#include "fleets.h"
+#include "support/fleets.h"
 
 #include <omp.h>
 

@@ -1,6 +1,6 @@
 /* Published and hard problems, each placed among ordinary ones. */
-#include "fleets.h"
 #include "support/data.h"
+#include "support/fleets.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Each subsystem against the dense solvers and closed forms. */
-#include "fleets.h"
+#include "support/fleets.h"
 
 FLEET_SUITE(fused);
 FLEET_SUITE(subsystems);

@@ -53,7 +53,7 @@ foreach(archive samples/arrays samples/names same_system/numpy_mixed_types)
 endforeach()
 c3l_fuzzer(market SEEDS fixtures/*.mtx)
 c3l_fuzzer(csv SEEDS fixtures/*.csv fixtures/*.txt)
-c3l_fuzzer(agent SEEDS fixtures/agents/*_v1.npz horizon/saved/*.c3l
+c3l_fuzzer(agent SEEDS fixtures/agents/*_v1.npz agent/saved/*.c3l
            LIBRARIES c3l_cli PkgConfig::LIBZIP)
 c3l_fuzzer(checkpoint SEEDS replay/*.c3l LIBRARIES c3l)
 

@@ -2,7 +2,7 @@
  * again and run. */
 #include "harness.h"
 
-#include "cli/agent_file.h"
+#include "cli/inputs/agent_file.h"
 #include "io/npy.h"
 
 #include <string.h>

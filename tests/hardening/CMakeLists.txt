@@ -1,11 +1,11 @@
 c3l_test_program(test_random_systems
-  SOURCES exact.c hard_plants.c quad.c random_systems.c routes.c LIBRARIES c3l_test_solves)
+  SOURCES exact.c hard_plants.c quad.c random_systems.c routes.c LIBRARIES c3l_test_support c3l)
 c3l_test(random_systems PROGRAM test_random_systems)
 
 set(heap LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free)
 set(workspace LINKER:--wrap=scratch,--wrap=scratch_like,--wrap=lasting)
-backend_objects(errands agent_errands.c replay_errands.c solver_errands.c ../support/solves.c)
-set(starved SOURCES allocations.c famine.c LIBRARIES errands c3l_test_support c3l_internal)
+backend_objects(errands agent_errands.c replay_errands.c solver_errands.c)
+set(starved SOURCES allocations.c failing_allocator.c LIBRARIES errands c3l_test_support c3l_internal)
 
 c3l_test_program(test_allocations ${starved})
 target_link_options(test_allocations PRIVATE ${heap} ${workspace})

@@ -12,7 +12,7 @@ static struct {
     int64_t count;
 } results, usual;
 
-static famine_kind kind_now;
+static shortage_kind kind_now;
 static int64_t failing_now;
 static int repeats;
 
@@ -33,15 +33,15 @@ c3l_array result_stack(int64_t count, int64_t rows, int64_t cols) {
 }
 
 bool must_repeat(c3l_status status, const char *call) {
-    famine_leave_library();
+    allocator_leave_library();
     if (status == C3L_OK)
         return false;
     const char *message = c3l_context_message(context);
     bool names_the_cause = strstr(message, "memory") || strstr(message, "ALLOC");
-    if (status != C3L_OUT_OF_MEMORY || !names_the_cause || !famine_has_struck() || repeats++ > 0)
-        cr_assert_fail("famine %d at %lld, try %d of %s: %s", kind_now, (long long)failing_now,
+    if (status != C3L_OUT_OF_MEMORY || !names_the_cause || !allocator_has_failed() || repeats++ > 0)
+        cr_assert_fail("shortage %d at %lld, try %d of %s: %s", kind_now, (long long)failing_now,
                        repeats, call, message);
-    famine_end();
+    allocator_recover();
     return true;
 }
 
@@ -52,31 +52,31 @@ static c3l_status reopen_context(void) {
 }
 
 /* False once n is past the last allocation. */
-static bool run_errand(errand *work, famine_kind kind, int64_t n) {
+static bool run_errand(errand *work, shortage_kind kind, int64_t n) {
     memset(&results, 0, sizeof results);
     kind_now = kind;
     failing_now = n;
     repeats = 0;
-    famine_plan(kind, n);
+    allocator_plan_failure(kind, n);
     INSIST(reopen_context());
     INSIST(c3l_context_set_threads(context, 1));
     work();
     c3l_context_destroy(context);
     context = NULL;
-    if (famine_live_blocks() != 0)
-        cr_assert_fail("famine %d at %lld leaks", kind, (long long)n);
-    return famine_has_struck();
+    if (allocator_live_blocks() != 0)
+        cr_assert_fail("shortage %d at %lld leaks", kind, (long long)n);
+    return allocator_has_failed();
 }
 
-static void fail_each_in_turn(errand *work, famine_kind kind) {
+static void fail_each_in_turn(errand *work, shortage_kind kind) {
     run_errand(work, kind, 0);
     usual = results;
     int64_t n = 1;
     for (; run_errand(work, kind, n); n++)
         if (memcmp((const void *)results.at, (const void *)usual.at, sizeof usual.at) != 0)
-            cr_assert_fail("famine %d at %lld changes the results", kind, (long long)n);
+            cr_assert_fail("shortage %d at %lld changes the results", kind, (long long)n);
     cr_assert_gt(n, 10);
-    cr_log_info("famine %d: %lld allocations", kind, (long long)n - 1);
+    cr_log_info("shortage %d: %lld allocations", kind, (long long)n - 1);
 }
 
 #ifdef ON_THE_RIG

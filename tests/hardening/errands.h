@@ -2,7 +2,7 @@
 #ifndef C3L_TESTS_HARDENING_ERRANDS_H
 #define C3L_TESTS_HARDENING_ERRANDS_H
 
-#include "famine.h"
+#include "failing_allocator.h"
 #include "support/solves.h"
 
 /* An errand works on `context`, and destroys what it makes. */
@@ -13,14 +13,14 @@ errand solve_batches, allocate_to_fleet, make_models;
 errand design_agent, design_agent_for_loss, design_fleet_agents, use_agent, plan_horizon;
 errand fill_replay_buffers;
 
-/* Makes a call, and if the famine fails it, ends the famine and makes it again. */
+/* Makes a call, and if the shortage fails it, ends the shortage and makes it again. */
 #define INSIST(call)                                                                               \
     do                                                                                             \
-        famine_enter_library();                                                                    \
+        allocator_enter_library();                                                                 \
     while (must_repeat(call, #call))
 bool must_repeat(c3l_status status, const char *call);
 
-/* Room for results, which must come out the same with and without a famine. */
+/* Room for results, which must come out the same with and without a shortage. */
 dense result(int64_t rows, int64_t cols);
 #define RESULT(rows, cols) dense_view(result(rows, cols))
 c3l_array result_vector(int64_t length);

@@ -26,15 +26,15 @@ static const unsigned HARDSHIPS[FAMILIES] = {
 /* An answer is wrong if its error passes both of these. */
 static const long double LEAST_WRONG = 1e-8L, TIMES_ONE_ROUNDING = 1000;
 
-typedef struct trial {
+typedef struct random_case {
     int number;
     exact_plant plant;
     exact_answer exact;
     bool has_neighbours;
     exact_answer neighbours[REROUNDINGS];
-} trial;
+} random_case;
 
-static const exact_answer *neighbour(trial *t, int index) {
+static const exact_answer *neighbour(random_case *t, int index) {
     uint64_t seed = 1;
     for (int i = 0; !t->has_neighbours && i < REROUNDINGS; i++)
         t->neighbours[i] =
@@ -43,11 +43,11 @@ static const exact_answer *neighbour(trial *t, int index) {
     return &t->neighbours[index];
 }
 
-static long double P_error(const trial *t, quads P) {
+static long double P_error(const random_case *t, quads P) {
     return quads_norm(quads_sum(P, -1, t->exact.P)) / quads_norm(t->exact.P);
 }
 
-static void judge_P(trial *t, const char *way, dense P) {
+static void judge_P(random_case *t, const char *way, dense P) {
     long double error = P_error(t, quads_of(P)), rounding = 0;
     for (int i = 0; error > LEAST_WRONG && i < REROUNDINGS; i++)
         rounding = fmaxl(rounding,
@@ -57,7 +57,7 @@ static void judge_P(trial *t, const char *way, dense P) {
               way, error, rounding);
 }
 
-static void judge_bound(trial *t, const char *way, double nats, double bound) {
+static void judge_bound(random_case *t, const char *way, double nats, double bound) {
     long double exact = exact_bound(&t->exact, nats);
     long double error = fabsl(bound - exact), rounding = 0;
     long double prior = (long double)quads_trace(t->exact.P);
@@ -80,7 +80,7 @@ static bool has_answer(const exact_answer *answer, const route *way) {
     return way->gives_bounds ? answer->has_bound : answer->has_filter;
 }
 
-static void judge(trial *t, const route *way, const findings *found) {
+static void judge(random_case *t, const route *way, const findings *found) {
     if (!has_answer(&t->exact, way)) {
         cr_expect_fail("system %d by %s: solved, but not in 113 bits", t->number, way->name);
         return;
@@ -93,7 +93,7 @@ static void judge(trial *t, const route *way, const findings *found) {
 
 /* Whether the inputs determine the answer to the default tolerance, with a factor of 1000 to spare.
  */
-static bool is_well_posed(trial *t, const route *way) {
+static bool is_well_posed(random_case *t, const route *way) {
     bool posed = has_answer(&t->exact, way);
     for (int i = 0; posed && i < REROUNDINGS; i++) {
         const exact_answer *other = neighbour(t, i);
@@ -128,7 +128,7 @@ static void try_system_number(int number, tally *counts) {
         if (statuses[i] == C3L_OK && routes[i].gives_P && !guess.rows)
             guess = quads_of(found[i].P);
     }
-    trial t = {.number = number, .plant = exact_plant_of(p)};
+    random_case t = {.number = number, .plant = exact_plant_of(p)};
     t.exact = solve_exactly(t.plant, guess.rows ? &guess : NULL);
     for (int i = 0; i < ROUTES; i++) {
         if (statuses[i] == C3L_OK) {

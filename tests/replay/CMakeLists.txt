@@ -1,5 +1,5 @@
 # One set of tests, linked for each device as in tests/backend.
-set(borrowed ../backend/placement.c ../backend/conformance/fixture.c ../support/solves.c)
+set(borrowed ../backend/placement.c ../backend/conformance/fixture.c)
 backend_objects(replay_tests ${borrowed}
   harness.c refit.c plain.c scores.c policies.c interface.c checkpoints.c operations.c)
 set(replay replay_tests c3l_test_support c3l_internal)

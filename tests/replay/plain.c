@@ -1,6 +1,6 @@
 #include "plain.h"
 
-#include "kernels/philox.h"
+#include "kernels/shared/philox.h"
 
 static double draw(uint64_t seed, int64_t position, uint64_t turn) {
     philox_block bits = philox_bits(seed, turn, (uint64_t)position);

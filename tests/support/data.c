@@ -1,4 +1,4 @@
-#include "data.h"
+#include "support/data.h"
 
 #include "io/io.h"
 

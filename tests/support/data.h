@@ -3,7 +3,7 @@
 #ifndef C3L_TESTS_SUPPORT_DATA_H
 #define C3L_TESTS_SUPPORT_DATA_H
 
-#include "solves.h"
+#include "support/solves.h"
 
 const char *data_path(const char *folder, const char *name, const char *ending);
 

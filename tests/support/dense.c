@@ -1,4 +1,4 @@
-#include "dense.h"
+#include "support/dense.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "solves.h"
+#include "support/solves.h"
 
 #include <stdlib.h>
 #include <string.h>

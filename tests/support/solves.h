@@ -3,7 +3,7 @@
 #ifndef C3L_TESTS_SUPPORT_SOLVES_H
 #define C3L_TESTS_SUPPORT_SOLVES_H
 
-#include "dense.h"
+#include "support/dense.h"
 
 #include <c3l/c3l.h>
 #include <criterion/criterion.h>

@@ -59,19 +59,16 @@ void cpu_backend_open(backend *be) {
         .symmetrize = cpu_symmetrize,
         .summarize = cpu_summarize,
         .column_maxima = cpu_column_maxima,
-        .sum_above = cpu_sum_above,
-        .share_columns = cpu_share_columns,
-        .fill_columns = cpu_fill_columns,
         .gemm = cpu_gemm,
         .gemm_symmetric = cpu_gemm_symmetric,
         .cholesky = cpu_cholesky,
         .divide_triangular = cpu_divide_triangular,
         .solve = cpu_solve,
         .eigen = cpu_eigen,
-        .solve_batch = cpu_solve_batch,
         .schur = cpu_schur,
         .replay = &cpu_replay_ops,
-        .runner = &cpu_runner_ops,
+        .batched = &cpu_batched_ops,
+        .water = &cpu_water_ops,
     };
     be->ops = &ops;
     be->gpu = -1;

@@ -53,11 +53,6 @@ void cpu_mirror_lower(matrix A);
 summary cpu_summarize(backend *be, double factor, matrix left, matrix A, matrix right);
 void cpu_column_maxima(backend *be, matrix A, matrix largest);
 
-water_pass cpu_sum_above(backend *be, matrix heights, double level);
-void cpu_share_columns(backend *be, water_line line, matrix variances, matrix nats,
-                       matrix distortion);
-void cpu_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion);
-
 /* Solves the items from `first` to `end`, in `memory` aligned for the widest vector. */
 typedef void fused_solver(const batch *work, int64_t first, int64_t end, double *memory,
                           bool *certain);
@@ -77,6 +72,7 @@ bool cpu_eigen(backend *be, matrix A, matrix values);
 double cpu_schur(backend *be, matrix A, matrix V, matrix V_inverse);
 
 extern const struct replay_ops cpu_replay_ops;
-extern const struct runner_ops cpu_runner_ops;
+extern const struct batched_ops cpu_batched_ops;
+extern const struct water_ops cpu_water_ops;
 
 #endif

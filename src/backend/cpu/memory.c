@@ -43,12 +43,12 @@ static double number_in_file(const char *path, const char *key) {
 }
 
 /* What a container's control group has left, counting its file cache as free. */
-static double container_room(void) {
+static double container_limit(void) {
     return number_in_file("/sys/fs/cgroup/memory.max", "") -
            number_in_file("/sys/fs/cgroup/memory.stat", "anon ");
 }
 
-static double address_room(void) {
+static double address_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return NAN;
@@ -59,5 +59,5 @@ static double address_room(void) {
 double cpu_free_bytes(backend *be) {
     (void)be;
     double machine = 1024 * number_in_file("/proc/meminfo", "MemAvailable:");
-    return fmin(fmin(machine, INFINITY), fmin(container_room(), address_room()));
+    return fmin(fmin(machine, INFINITY), fmin(container_limit(), address_limit()));
 }

@@ -1,4 +1,4 @@
-/* The scans of kernels/replay/scans.h, for a team of one thread that has BLAS. */
+/* The scans of kernels/shared/replay/scans.h, for a team of one thread that has BLAS. */
 #include "backend/cpu/replay.h"
 
 #include <omp.h>
@@ -52,7 +52,7 @@ static int64_t team_least(const double *x, int64_t length) {
     return where;
 }
 
-#include "kernels/replay/scans.h"
+#include "kernels/shared/replay/scans.h"
 
 /* A posterior that fits in the caches is updated in less time than it takes to wake threads. */
 void cpu_replay_scan(backend *be, const scan_job *job, scan_ledger *ledger) {

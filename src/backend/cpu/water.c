@@ -1,5 +1,6 @@
 /* Water-filling's passes over the modes of a fleet. */
 #include "backend/cpu/cpu.h"
+#include "core/water_ops.h"
 
 EACH_SIMD_LEVEL static water_pass sum_run_above(const double *x, int64_t count, double level) {
     double above = 0;
@@ -27,7 +28,7 @@ static water_pass sum_part_above(matrix x, double level) {
     return pass;
 }
 
-water_pass cpu_sum_above(backend *be, matrix heights, double level) {
+static water_pass cpu_sum_above(backend *be, matrix heights, double level) {
     (void)be;
     if (!worth_threads(heights))
         return sum_part_above(heights, level);
@@ -58,8 +59,8 @@ EACH_SIMD_LEVEL static void share_run(water_line line, const double *variances, 
     }
 }
 
-void cpu_share_columns(backend *be, water_line line, matrix variances, matrix nats,
-                       matrix distortion) {
+static void cpu_share_columns(backend *be, water_line line, matrix variances, matrix nats,
+                              matrix distortion) {
     (void)be;
     const int64_t run = 2048;
 #pragma omp parallel for if (worth_threads(variances))
@@ -68,7 +69,7 @@ void cpu_share_columns(backend *be, water_line line, matrix variances, matrix na
                   nats.data + j, distortion.data + j);
 }
 
-void cpu_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion) {
+static void cpu_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion) {
     (void)be;
 #pragma omp parallel for if (worth_threads(variances))
     for (int64_t j = 0; j < variances.cols; j++) {
@@ -79,3 +80,5 @@ void cpu_fill_columns(backend *be, matrix variances, matrix nats, matrix distort
         distortion.data[j] = share.distortion;
     }
 }
+
+const water_ops cpu_water_ops = {cpu_sum_above, cpu_share_columns, cpu_fill_columns};

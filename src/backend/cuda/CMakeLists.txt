@@ -1,5 +1,5 @@
 file(GLOB host_sources CONFIGURE_DEPENDS *.c)
-file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 
 # The host code apart from what it is linked to, which in the tests is a rig.
 add_library(c3l_cuda_host OBJECT ${host_sources})

@@ -2,7 +2,7 @@
  * memory, so that the host packs one chunk while the GPU copies and solves the others. */
 #include "backend/cuda/operations.h"
 #include "backend/cuda/staging.h"
-#include "kernels/batch_launchers.h"
+#include "kernels/cuda/fused_launchers.h"
 
 #include <omp.h>
 

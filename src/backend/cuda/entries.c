@@ -1,6 +1,7 @@
 /* The operations that our own kernels do. */
 #include "backend/cuda/operations.h"
-#include "kernels/batch_launchers.h"
+#include "core/water_ops.h"
+#include "kernels/cuda/fused_launchers.h"
 
 void cuda_map(backend *be, map_function function, double p, double q, matrix A, matrix B,
               matrix C) {
@@ -25,7 +26,7 @@ summary cuda_summarize(backend *be, double factor, matrix left, matrix A, matrix
     return (summary){total->first_sum, total->second_sum, total->third};
 }
 
-water_pass cuda_sum_above(backend *be, matrix heights, double level) {
+static water_pass cuda_sum_above(backend *be, matrix heights, double level) {
     tally *tallies = state_of(be)->on_device->tallies;
     tally *total = &state_of(be)->pinned->total;
     if (!RUNTIME(be, launch_sum_above, be->stream, view_of(heights), level, tallies) ||
@@ -34,13 +35,15 @@ water_pass cuda_sum_above(backend *be, matrix heights, double level) {
     return (water_pass){total->first_sum, (int64_t)total->second_sum, total->third};
 }
 
-void cuda_share_columns(backend *be, water_line line, matrix variances, matrix nats,
-                        matrix distortion) {
+static void cuda_share_columns(backend *be, water_line line, matrix variances, matrix nats,
+                               matrix distortion) {
     (void)RUNTIME(be, launch_share_columns, be->stream, line, view_of(variances), nats.data,
                   distortion.data);
 }
 
-void cuda_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion) {
+static void cuda_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion) {
     (void)RUNTIME(be, launch_fill_columns, be->stream, view_of(variances), nats.data,
                   distortion.data);
 }
+
+const water_ops cuda_water_ops = {cuda_sum_above, cuda_share_columns, cuda_fill_columns};

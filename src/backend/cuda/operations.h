@@ -23,10 +23,6 @@ void cuda_map(backend *be, map_function function, double p, double q, matrix A, 
 void cuda_symmetrize(backend *be, matrix A);
 summary cuda_summarize(backend *be, double factor, matrix left, matrix A, matrix right);
 void cuda_column_maxima(backend *be, matrix A, matrix largest);
-water_pass cuda_sum_above(backend *be, matrix heights, double level);
-void cuda_share_columns(backend *be, water_line line, matrix variances, matrix nats,
-                        matrix distortion);
-void cuda_fill_columns(backend *be, matrix variances, matrix nats, matrix distortion);
 
 /* batches.c */
 void cuda_solve_batch(backend *be, const batch *work, bool *certain);
@@ -43,6 +39,7 @@ bool cuda_solve(backend *be, matrix A, matrix B);
 bool cuda_eigen(backend *be, matrix A, matrix values);
 
 extern const struct replay_ops cuda_replay_ops;
-extern const struct runner_ops cuda_runner_ops;
+extern const struct batched_ops cuda_batched_ops;
+extern const struct water_ops cuda_water_ops;
 
 #endif

@@ -57,9 +57,6 @@ static const backend_ops cuda_ops = {
     .symmetrize = cuda_symmetrize,
     .summarize = cuda_summarize,
     .column_maxima = cuda_column_maxima,
-    .sum_above = cuda_sum_above,
-    .share_columns = cuda_share_columns,
-    .fill_columns = cuda_fill_columns,
     .gemm = cuda_gemm,
     .gemm_symmetric = cuda_gemm_symmetric,
     .gemm_pair = cuda_gemm_pair,
@@ -67,9 +64,9 @@ static const backend_ops cuda_ops = {
     .divide_triangular = cuda_divide_triangular,
     .solve = cuda_solve,
     .eigen = cuda_eigen,
-    .solve_batch = cuda_solve_batch,
     .replay = &cuda_replay_ops,
-    .runner = &cuda_runner_ops,
+    .batched = &cuda_batched_ops,
+    .water = &cuda_water_ops,
 };
 
 /* A function that fails may still have written to its output, so each is kept only on success. */

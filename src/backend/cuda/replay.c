@@ -1,7 +1,7 @@
 /* The operations of core/replay_ops.h. */
 #include "backend/cuda/operations.h"
 #include "core/replay_ops.h"
-#include "kernels/replay/launchers.h"
+#include "kernels/cuda/replay_launchers.h"
 
 /* Enough for the products to fill the GPU, and to hide the wait for each tile's check. A power of
  * two leaves no sliver of the usual batches. */

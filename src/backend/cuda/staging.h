@@ -2,7 +2,7 @@
 #ifndef C3L_BACKEND_CUDA_STAGING_H
 #define C3L_BACKEND_CUDA_STAGING_H
 
-#include "kernels/batch_arrays.h"
+#include "kernels/shared/batch_arrays.h"
 
 #include <stdbool.h>
 

@@ -3,7 +3,7 @@
 #define C3L_BACKEND_CUDA_STATE_H
 
 #include "core/backend.h"
-#include "kernels/launchers.h"
+#include "kernels/cuda/launchers.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>

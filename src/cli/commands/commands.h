@@ -2,7 +2,7 @@
 #ifndef C3L_CLI_COMMANDS_COMMANDS_H
 #define C3L_CLI_COMMANDS_COMMANDS_H
 
-#include "cli/program.h"
+#include "cli/frame/program.h"
 
 extern const command solve_command;
 extern const command sweep_command;

@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 
-#include "cli/equation.h"
-#include "cli/shapes.h"
-#include "cli/stack.h"
+#include "cli/commands/equation.h"
+#include "cli/inputs/shapes.h"
+#include "cli/inputs/stack.h"
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>

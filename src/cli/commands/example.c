@@ -1,12 +1,12 @@
 #include "cli/commands/commands.h"
 
-#include "cli/fleet/example.h"
-#include "cli/memory.h"
-#include "cli/output.h"
-#include "cli/report.h"
-#include "cli/stream_example.h"
-#include "cli/system_file.h"
-#include "cli/text.h"
+#include "cli/commands/allocate/example.h"
+#include "cli/commands/stream_example.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/output.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/system_file.h"
 #include <stdio.h>
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Section 7.3 of the paper, whose four cases have two figures each. */
 #include "cli/commands/commands.h"
 
-#include "cli/memory.h"
-#include "cli/report.h"
-#include "cli/sweep/chart.h"
-#include "cli/text.h"
+#include "cli/commands/sweep/chart.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
 #include <errno.h>
 #include <limits.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.h"
 
-#include "cli/agent_file.h"
-#include "cli/memory.h"
-#include "cli/report.h"
-#include "cli/system_file.h"
-#include "cli/text.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/agent_file.h"
+#include "cli/inputs/system_file.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

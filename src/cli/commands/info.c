@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 
-#include "cli/report.h"
-#include "cli/text.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
 #include <stdlib.h>
 
 static bool run(cli_job *job) {

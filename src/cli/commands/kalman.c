@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 
-#include "cli/equation.h"
-#include "cli/stack.h"
+#include "cli/commands/equation.h"
+#include "cli/inputs/stack.h"
 
 enum { FILTER_P, FILTER_M, FILTER_K, FILTER_L, RESIDUALS, RESULT_COUNT };
 

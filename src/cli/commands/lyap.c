@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 
-#include "cli/equation.h"
-#include "cli/shapes.h"
+#include "cli/commands/equation.h"
+#include "cli/inputs/shapes.h"
 
 enum { LYAP_A, LYAP_Q };
 

@@ -1,11 +1,11 @@
 #include "cli/commands/commands.h"
 
-#include "cli/agent_file.h"
-#include "cli/input.h"
-#include "cli/memory.h"
-#include "cli/observations.h"
-#include "cli/report.h"
-#include "cli/text.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/agent_file.h"
+#include "cli/inputs/input.h"
+#include "cli/inputs/observations.h"
 #include "io/paths.h"
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
 
-#include "cli/memory.h"
-#include "cli/replay/data.h"
-#include "cli/report.h"
-#include "cli/text.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/stream/data.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "cli/commands/commands.h"
 
-#include "cli/memory.h"
-#include "cli/replay/state.h"
-#include "cli/report.h"
-#include "cli/text.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/stream/state.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "cli/commands/commands.h"
 
-#include "cli/agent_file.h"
 #include "cli/commands/simulate_plot.h"
-#include "cli/fleet/file.h"
-#include "cli/plot.h"
-#include "cli/report.h"
-#include "cli/text.h"
+#include "cli/frame/plot.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/agent_file.h"
+#include "cli/inputs/fleet/file.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/commands/simulate_plot.h"
 
-#include "cli/agent_file.h"
-#include "cli/memory.h"
-#include "cli/plot.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/plot.h"
+#include "cli/inputs/agent_file.h"
 #include <stdlib.h>
 
 enum { MOST_POINTS = 1000, MOST_TRACED = 4, STEPS_TRACED = 150 };

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.h"
 
-#include "cli/agent_file.h"
 #include "cli/commands/solve_summary.h"
-#include "cli/output.h"
-#include "cli/report.h"
-#include "cli/system_file.h"
+#include "cli/frame/output.h"
+#include "cli/frame/report.h"
+#include "cli/inputs/agent_file.h"
+#include "cli/inputs/system_file.h"
 #include <math.h>
 
 #define TARGET_FLAGS (ONLY(FLAG_TARGET_LOSS) | ONLY(FLAG_WITHIN))

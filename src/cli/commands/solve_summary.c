@@ -1,10 +1,10 @@
 #include "cli/commands/solve_summary.h"
 
-#include "cli/agent_file.h"
-#include "cli/output.h"
-#include "cli/report.h"
-#include "cli/system_file.h"
-#include "cli/text.h"
+#include "cli/frame/output.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include "cli/inputs/agent_file.h"
+#include "cli/inputs/system_file.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-static const trial SMALL = {.states = 9, .outputs = 4};
+static const workload_run SMALL = {.states = 9, .outputs = 4};
 static const placement ON_DEVICE = {ROW_MAJOR, C3L_FLOAT64, C3L_CUDA};
 
 static bool is_plugin_loaded(void) {
@@ -22,9 +22,9 @@ static const char *text_of(c3l_context *context, const char *name) {
     return text;
 }
 
-static void assert_runs_on(const char *device, trial question, const char *expected) {
+static void assert_runs_on(const char *device, workload_run question, const char *expected) {
     c3l_context *context = open_context(device);
-    cr_assert_eq(run_trial(context, dense_bound, question).status, C3L_OK);
+    cr_assert_eq(run_workload_run(context, dense_bound, question).status, C3L_OK);
     cr_assert_str_eq(text_of(context, "device"), expected);
     c3l_context_destroy(context);
 }
@@ -41,7 +41,7 @@ Test(choice, a_cpu_context_never_loads_the_plugin) {
 Test(choice, auto_loads_the_plugin_for_device_arrays_but_not_for_a_small_host_job) {
     assert_runs_on("auto", SMALL, "cpu");
     cr_assert_not(is_plugin_loaded());
-    trial question = SMALL;
+    workload_run question = SMALL;
     question.of_inputs = ON_DEVICE;
     assert_runs_on("auto", question, "cuda:0");
     cr_assert(is_plugin_loaded());
@@ -103,7 +103,7 @@ Test(choice, a_stream_of_another_gpu_fails_and_names_the_call) {
     cr_assert_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
     c3l_context *context = open_context("cuda:0");
     cr_assert_eq(c3l_context_set_stream(context, stream), C3L_OK);
-    cr_assert_eq(run_trial(context, lyapunov_equation, SMALL).status, C3L_DEVICE_FAILURE);
+    cr_assert_eq(run_workload_run(context, lyapunov_equation, SMALL).status, C3L_DEVICE_FAILURE);
     cr_assert_not_null(strstr(c3l_context_message(context), "launch_map"));
     c3l_context_destroy(context);
     cr_assert_eq(cudaStreamDestroy(stream), cudaSuccess);

@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <string.h>
 
-static trial question = {.states = 3,
-                         .outputs = 2,
-                         .of_inputs = {.layout = PADDED_ROWS},
-                         .of_results = {.layout = REVERSED}};
+static workload_run question = {.states = 3,
+                                .outputs = 2,
+                                .of_inputs = {.layout = PADDED_ROWS},
+                                .of_results = {.layout = REVERSED}};
 
 typedef void injector(int64_t n);
 
@@ -42,17 +42,18 @@ static bool fail_while_opening(injector *inject, int64_t n) {
     return has_failed;
 }
 
-static bool fail_while_working(injector *inject, int64_t n, workload *work, const trial *expected) {
+static bool fail_while_working(injector *inject, int64_t n, workload *work,
+                               const workload_run *expected) {
     int64_t failures = rig_count().injected_failures;
     c3l_context *context = open_context("cuda");
     inject(n);
-    c3l_status status = run_trial(context, work, question).status;
+    c3l_status status = run_workload_run(context, work, question).status;
     inject(0);
     bool has_failed = rig_count().injected_failures > failures;
     if (has_failed)
         assert_reported(inject, status, c3l_context_message(context));
 
-    trial again = run_trial(context, work, question);
+    workload_run again = run_workload_run(context, work, question);
     assert_same_results(&again, expected, 1e-10);
     c3l_context_destroy(context);
     assert_nothing_is_held();
@@ -60,7 +61,7 @@ static bool fail_while_working(injector *inject, int64_t n, workload *work, cons
 }
 
 static void fail_each_in_turn(injector *inject, workload *work) {
-    trial expected = run_trial_on("cpu", work, question);
+    workload_run expected = run_workload_run_on("cpu", work, question);
     int64_t n = 1;
     while (fail_while_working(inject, n, work, &expected))
         n++;
@@ -124,7 +125,7 @@ Test(failures, of_each_step_with_chunks_in_flight) {
 }
 
 Test(failures, of_each_call_for_more_shared_memory) {
-    question = (trial){.states = 1, .outputs = 32, .count = 1};
+    question = (workload_run){.states = 1, .outputs = 32, .count = 1};
     fail_each_in_turn(rig_fail_call, kalman_batch);
 }
 

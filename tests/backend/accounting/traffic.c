@@ -7,14 +7,14 @@
 /* The most that an operation sends back: three sums. */
 enum { SCALAR_BYTES = 3 * sizeof(double) };
 
-static const trial QUESTION = {.states = 67, .outputs = 41};
+static const workload_run QUESTION = {.states = 67, .outputs = 41};
 
 /* The inputs go up once and the results come down once; all else is a few numbers at a time. */
 static void check_traffic(workload *work, layout how) {
-    trial question = QUESTION;
+    workload_run question = QUESTION;
     question.of_inputs.layout = question.of_results.layout = how;
     rig_counters before = rig_count();
-    trial done = run_trial_on("cuda", work, question);
+    workload_run done = run_workload_run_on("cuda", work, question);
     rig_counters after = rig_count();
 
     int64_t other_bytes = after.downloaded_bytes - before.downloaded_bytes - done.result_bytes;
@@ -51,19 +51,19 @@ Test(traffic, device_arrays_never_cross_the_bus) {
 
 Test(traffic, a_repeated_job_allocates_nothing) {
     c3l_context *context = open_context("cuda");
-    cr_assert_eq(run_trial(context, dare_with_cross_term, QUESTION).status, C3L_OK);
+    cr_assert_eq(run_workload_run(context, dare_with_cross_term, QUESTION).status, C3L_OK);
     int64_t allocations = rig_count().allocations;
-    cr_assert_eq(run_trial(context, dare_with_cross_term, QUESTION).status, C3L_OK);
+    cr_assert_eq(run_workload_run(context, dare_with_cross_term, QUESTION).status, C3L_OK);
     cr_assert_eq(rig_count().allocations, allocations);
     c3l_context_destroy(context);
 }
 
 Test(traffic, the_order_of_threads_changes_no_bit) {
     rig_set_order(RIG_FORWARD);
-    trial forward = run_trial_on("cuda", weighted_dense_bound, QUESTION);
+    workload_run forward = run_workload_run_on("cuda", weighted_dense_bound, QUESTION);
     for (rig_order order = RIG_REVERSED; order <= RIG_SHUFFLED; order++) {
         rig_set_order(order);
-        trial other = run_trial_on("cuda", weighted_dense_bound, QUESTION);
+        workload_run other = run_workload_run_on("cuda", weighted_dense_bound, QUESTION);
         assert_same_results(&other, &forward, 0);
     }
 }

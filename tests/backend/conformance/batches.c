@@ -134,7 +134,7 @@ static answer run_batch(const question *q, bool *certain) {
             outputs[i] = place(filled(q->count, size.rows * size.cols, NAN), q->of_outputs);
             work.out[i] = as_stack(outputs[i].view, size.rows);
         }
-    be->ops->solve_batch(be, &work, certain);
+    be->ops->batched->solve(be, &work, certain);
     cr_assert_not(failed(be), "%s", be->error->message);
 
     answer found = {0};

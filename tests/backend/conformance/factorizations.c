@@ -15,8 +15,8 @@ static dense with_upper_triangle(dense A, double value) {
 
 /* Well conditioned, with a positive diagonal. */
 static dense lower_triangular(int64_t n) {
-    dense noise = gaussian(n, n);
-    return with_upper_triangle(dense_sum(dense_identity(n), 0.2 / sqrt((double)n), noise), 0);
+    dense jitter = gaussian(n, n);
+    return with_upper_triangle(dense_sum(dense_identity(n), 0.2 / sqrt((double)n), jitter), 0);
 }
 
 Test(factorizations, cholesky_finds_the_factor) {

@@ -3,7 +3,7 @@
 #define C3L_TESTS_BACKEND_FIXTURE_H
 
 #include "backend/placement.h"
-#include "core/context.h"
+#include "linalg/batched.h"
 
 #include <criterion/criterion.h>
 

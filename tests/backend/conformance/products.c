@@ -1,11 +1,11 @@
 /* gemm, gemm_symmetric and gemm_pair. */
 #include "fixture.h"
 
-#include "core/algebra.h"
+#include "linalg/algebra.h"
 
 TestSuite(products, .init = enter_backend, .fini = leave_backend);
 
-typedef void product(backend *, double, matrix, matrix, double, matrix);
+typedef void gemm_form(backend *, double, matrix, matrix, double, matrix);
 
 typedef struct operands {
     dense product, C; /* the product of the two below, and what to add it to */
@@ -13,7 +13,7 @@ typedef struct operands {
 } operands;
 
 /* With beta = 0, C starts as NaN, which must not be read. */
-static dense check_product(product *multiply, operands given, double beta) {
+static dense check_product(gemm_form *multiply, operands given, double beta) {
     dense start = beta == 0 ? filled(given.C.rows, given.C.cols, NAN) : given.C;
     matrix C = put(start, PADDED_COLUMNS);
     multiply(be, -1.5, given.A, given.B, beta, C);

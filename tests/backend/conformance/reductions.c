@@ -94,7 +94,7 @@ static void check_pass(dense heights, matrix held, double level) {
             total += heights.at[i];
             count++;
         }
-    water_pass pass = be->ops->sum_above(be, held, level);
+    water_pass pass = be->ops->water->sum_above(be, held, level);
     cr_assert_eq(pass.count, count);
     cr_assert(fabsl(pass.sum - total) <= 1e-14 * (double)count);
 }
@@ -120,7 +120,7 @@ Test(reductions, sum_above_sums_the_rest_too) {
         long double rest = 0;
         for (int64_t i = 0; i < heights.rows; i++)
             rest += heights.at[i] <= heights.at[0] ? heights.at[i] : 0;
-        water_pass pass = be->ops->sum_above(be, put(heights, SCATTERED), heights.at[0]);
+        water_pass pass = be->ops->water->sum_above(be, put(heights, SCATTERED), heights.at[0]);
         cr_assert(fabsl(pass.sum_of_rest - rest) <= 1e-14 * (double)heights.rows);
     }
 }
@@ -158,7 +158,7 @@ Test(reductions, share_columns_gives_each_its_part_of_one_level) {
         matrix nats = put(filled(variances.cols, 1, NAN), COLUMN_MAJOR);
         matrix distortion = put(filled(variances.cols, 1, NAN), COLUMN_MAJOR);
         water_line line = {2, log(1e-3 / 2) / 2, 1e-3};
-        be->ops->share_columns(be, line, put(variances, COLUMN_MAJOR), nats, distortion);
+        be->ops->water->share_columns(be, line, put(variances, COLUMN_MAJOR), nats, distortion);
         assert_shares(variances, filled(variances.cols, 1, 1e-3), nats, distortion);
     }
 }
@@ -175,7 +175,7 @@ Test(reductions, fill_columns_gives_each_a_level_of_its_own) {
         }
         matrix nats = put(given, COLUMN_MAJOR);
         matrix distortion = put(filled(variances.cols, 1, NAN), COLUMN_MAJOR);
-        be->ops->fill_columns(be, put(variances, COLUMN_MAJOR), nats, distortion);
+        be->ops->water->fill_columns(be, put(variances, COLUMN_MAJOR), nats, distortion);
         assert_shares(variances, levels, nats, distortion);
     }
 }

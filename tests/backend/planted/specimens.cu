@@ -1,6 +1,6 @@
 #include "specimens.h"
 
-#include "kernels/launch.h"
+#include "kernels/cuda/launch.h"
 
 static __device__ double reversed(bug planted, double own) {
     DYNAMIC_SHARED(slots);

@@ -22,7 +22,7 @@ function(c3l_rig_kernels)
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${options}")
 endfunction()
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 c3l_rig_kernels(${kernel_sources})
 add_library(c3l_cuda_on_rig MODULE ${kernel_sources})
 target_link_libraries(c3l_cuda_on_rig PRIVATE c3l_cuda_host c3l_rig)

@@ -9,24 +9,24 @@
 
 static const double TOLERANCE = 1e-10;
 
-static trial compare(workload *work, trial question, double tolerance) {
-    trial actual = run_trial_on(device_under_test().name, work, question);
+static workload_run compare(workload *work, workload_run question, double tolerance) {
+    workload_run actual = run_workload_run_on(device_under_test().name, work, question);
     question.of_inputs.memory = question.of_results.memory = C3L_HOST;
     question.of_results.type = C3L_FLOAT64;
-    trial expected = run_trial_on("cpu", work, question);
+    workload_run expected = run_workload_run_on("cpu", work, question);
     assert_same_results(&actual, &expected, tolerance);
     return actual;
 }
 
 /* The largest size comes last, and is the one returned. */
-static trial compare_at_odd_sizes(workload *work) {
-    compare(work, (trial){.states = 1, .outputs = 1}, TOLERANCE);
-    compare(work, (trial){.states = 7, .outputs = 13}, TOLERANCE);
-    compare(work, (trial){.states = 33, .outputs = 5}, TOLERANCE);
-    return compare(work, (trial){.states = 71, .outputs = 45}, TOLERANCE);
+static workload_run compare_at_odd_sizes(workload *work) {
+    compare(work, (workload_run){.states = 1, .outputs = 1}, TOLERANCE);
+    compare(work, (workload_run){.states = 7, .outputs = 13}, TOLERANCE);
+    compare(work, (workload_run){.states = 33, .outputs = 5}, TOLERANCE);
+    return compare(work, (workload_run){.states = 71, .outputs = 45}, TOLERANCE);
 }
 
-static bool theorem6_holds(trial done) {
+static bool theorem6_holds(workload_run done) {
     return result_named(&done, "theorem6").at[0] == 1;
 }
 
@@ -51,7 +51,7 @@ Test(agreement, on_the_matrix_equations) {
 }
 
 Test(agreement, in_every_layout_and_memory) {
-    trial question = {.states = 35, .outputs = 9};
+    workload_run question = {.states = 35, .outputs = 9};
     for (layout how = ROW_MAJOR; how < LAYOUT_COUNT; how++)
         for (c3l_memory memory = C3L_HOST; memory <= C3L_CUDA; memory++) {
             question.of_inputs = question.of_results = (placement){how, C3L_FLOAT64, memory};
@@ -63,7 +63,7 @@ Test(agreement, in_every_layout_and_memory) {
 
 Test(agreement, in_float32) {
     for (c3l_memory memory = C3L_HOST; memory <= C3L_CUDA; memory++) {
-        trial question = {.states = 35, .outputs = 9};
+        workload_run question = {.states = 35, .outputs = 9};
         question.of_inputs = (placement){PADDED_ROWS, C3L_FLOAT32, memory};
         compare(dense_bound, question, TOLERANCE);
         question.of_results = (placement){COLUMN_MAJOR, C3L_FLOAT32, memory};
@@ -86,11 +86,11 @@ static int follow_path(void *user_data, const char *phase, double fraction) {
 }
 
 static path compare_along_path(workload *work) {
-    trial question = {.states = 13};
+    workload_run question = {.states = 13};
     path taken = {0, 0};
     c3l_context *context = open_context(device_under_test().name);
     cr_assert_eq(c3l_context_set_progress(context, follow_path, &taken), C3L_OK);
-    cr_assert_eq(run_trial(context, work, question).status, C3L_OK, "%s",
+    cr_assert_eq(run_workload_run(context, work, question).status, C3L_OK, "%s",
                  c3l_context_message(context));
     c3l_context_destroy(context);
     compare(work, question, TOLERANCE);
@@ -111,9 +111,10 @@ Test(agreement, after_the_schur_fall_back) {
 static void compare_fleets(int64_t first, int64_t last) {
     for (int64_t d = first; d <= last; d++) {
         int64_t count = d <= 4 ? 37 : d <= 12 ? 3 : 1;
-        compare(block_fleet, (trial){.states = d, .outputs = (d + 1) / 2, .count = count},
+        compare(block_fleet, (workload_run){.states = d, .outputs = (d + 1) / 2, .count = count},
                 TOLERANCE);
-        compare(block_fleet, (trial){.states = d, .outputs = d + 1, .count = count}, TOLERANCE);
+        compare(block_fleet, (workload_run){.states = d, .outputs = d + 1, .count = count},
+                TOLERANCE);
     }
 }
 
@@ -129,8 +130,8 @@ Test(agreement, on_every_kind_of_batch_in_either_memory) {
     workload *const all[] = {scalar_fleet, fleet_asked_every_way, fleet_with_casualties,
                              kalman_batch, dare_and_lyapunov_batches};
     for (int turn = 0; turn < 20; turn++) {
-        trial question = turn / 10 ? (trial){.states = 6, .outputs = 3, .count = 4}
-                                   : (trial){.states = 3, .outputs = 4, .count = 35};
+        workload_run question = turn / 10 ? (workload_run){.states = 6, .outputs = 3, .count = 4}
+                                          : (workload_run){.states = 3, .outputs = 4, .count = 35};
         question.of_inputs = (placement){turn % LAYOUT_COUNT, turn % 3 == 0, turn % 2};
         question.of_results = (placement){turn / 4, C3L_FLOAT64, turn / 2 % 2};
         compare(all[turn % 5], question, TOLERANCE);
@@ -139,11 +140,11 @@ Test(agreement, on_every_kind_of_batch_in_either_memory) {
 
 /* 40 MiB of input: more chunks than slots, with the host's threads packing them. */
 Test(agreement, on_a_fleet_of_several_chunks) {
-    trial question = {.states = 1, .outputs = 1, .count = (1 << 20) + 77};
+    workload_run question = {.states = 1, .outputs = 1, .count = (1 << 20) + 77};
     c3l_context *context = open_context(device_under_test().name);
     cr_assert_eq(c3l_context_set_threads(context, 2), C3L_OK);
-    trial actual = run_trial(context, scalar_filters, question);
+    workload_run actual = run_workload_run(context, scalar_filters, question);
     c3l_context_destroy(context);
-    trial expected = run_trial_on("cpu", scalar_filters, question);
+    workload_run expected = run_workload_run_on("cpu", scalar_filters, question);
     assert_same_results(&actual, &expected, TOLERANCE);
 }

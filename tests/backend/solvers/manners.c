@@ -29,12 +29,12 @@ static cudaStream_t borrow_new_stream(void) {
 }
 
 Test(manners, a_whole_job_runs_on_a_borrowed_stream_that_may_then_be_destroyed) {
-    trial question = {.states = 35, .outputs = 9};
-    trial expected = run_trial_on("cpu", weighted_dense_bound, question);
+    workload_run question = {.states = 35, .outputs = 9};
+    workload_run expected = run_workload_run_on("cpu", weighted_dense_bound, question);
     question.of_inputs = question.of_results = ON_DEVICE;
 
     cudaStream_t stream = borrow_new_stream();
-    trial actual = run_trial(context, weighted_dense_bound, question);
+    workload_run actual = run_workload_run(context, weighted_dense_bound, question);
     cr_assert_eq(cudaStreamQuery(stream), cudaSuccess);
     cr_assert_eq(cudaStreamDestroy(stream), cudaSuccess);
     assert_same_results(&actual, &expected, 1e-10);
@@ -107,7 +107,7 @@ Test(manners, the_callers_device_is_restored) {
     int current = -1;
     cr_assert_eq(cudaGetDeviceCount(&count), cudaSuccess);
     cr_assert_eq(cudaSetDevice(count - 1), cudaSuccess);
-    (void)run_trial_on("cuda:0", dense_bound, (trial){.states = 5, .outputs = 3});
+    (void)run_workload_run_on("cuda:0", dense_bound, (workload_run){.states = 5, .outputs = 3});
     cr_assert_eq(cudaGetDevice(&current), cudaSuccess);
     cr_assert_eq(current, count - 1);
 }

@@ -4,7 +4,7 @@
 #define SMALL APART
 
 #include "backend/cpu/simd/stacks.h"
-#include "kernels/scalar_system.h"
+#include "kernels/shared/small/scalar_system.h"
 
 SMALL_INLINE lane_mask solve_scalars(const small_sink *items) {
     scalar_steady steady = solve_scalar_system(

@@ -1,5 +1,5 @@
-/* What kernels/small_matrix.h needs, with a system in each lane of the widest vector that the
- * including file is compiled for. That file defines SIZES_ARE_FIXED, UNROLLED and SMALL. */
+/* What kernels/shared/small/matrix.h needs, with a system in each lane of the widest vector that
+ * the including file is compiled for. That file defines SIZES_ARE_FIXED, UNROLLED and SMALL. */
 #ifndef C3L_BACKEND_CPU_SIMD_LANES_H
 #define C3L_BACKEND_CPU_SIMD_LANES_H
 

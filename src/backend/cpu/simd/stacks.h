@@ -1,10 +1,11 @@
-/* Between a batch's arrays and SIMD lanes: the sink of kernels/small_solvers.h, and its problem. */
+/* Between a batch's arrays and SIMD lanes: the sink of kernels/shared/small/solvers.h, and its
+ * problem. */
 #ifndef C3L_BACKEND_CPU_SIMD_STACKS_H
 #define C3L_BACKEND_CPU_SIMD_STACKS_H
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/simd/lanes.h"
-#include "kernels/small_matrix.h"
+#include "kernels/shared/small/matrix.h"
 
 #include <string.h>
 
@@ -82,7 +83,7 @@ APART void scatter_matrix(const small_sink *items, const c3l_array *stack, int r
             scatter_entry(items, stack, i, j, AT(A, i, j));
 }
 
-/* At a fixed size, through a copy: a room whose address escapes cannot live in registers. */
+/* At a fixed size, through a copy: a workspace whose address escapes cannot live in registers. */
 SMALL_INLINE void emit(const small_sink *items, batch_output output, int rows, int cols, small A) {
     if (!is_wanted(items, output))
         return;
@@ -130,7 +131,7 @@ SMALL_INLINE lanes gather_number(const small_sink *items, batch_input input) {
     return stack->data ? gather_entry(items, stack, 0, 0) : spread(1);
 }
 
-#include "kernels/small_solvers.h"
+#include "kernels/shared/small/solvers.h"
 
 /* An m above the batch's adds outputs that see nothing. */
 SMALL_INLINE lane_mask solve_sized(const small_sink *items, batch_kind kind, bool by_reduction,
@@ -148,10 +149,10 @@ SMALL_INLINE lane_mask solve_sized(const small_sink *items, batch_kind kind, boo
     p.loss_weight = gather_number(items, IN_LOSS_WEIGHT);
     for (int input = IN_A; input <= IN_R; input++)
         prefetch_next(items, &items->work->in[input]);
-    lanes fixed_room[SMALL_ROOM_SIZE(LARGEST_UNROLLED)];
+    lanes fixed_workspace[SMALL_WORKSPACE_SIZE(LARGEST_UNROLLED)];
     if (SIZES_ARE_FIXED)
-        memory = fixed_room;
-    return solve_small(kind, p, small_room_at(memory, d > m ? d : m), items);
+        memory = fixed_workspace;
+    return solve_small(kind, p, small_workspace_at(memory, d > m ? d : m), items);
 }
 
 /* BATCH_STEADY by reduction, for 2 to 4 states and no more outputs than states. */

@@ -1,0 +1,78 @@
+/* The scans, written once for a team: one CPU thread, or one block of a GPU.
+ *
+ * Every member runs the same statements on its own copy of the scalars, and so takes the same
+ * branches. Vectors are shared. The including file defines TEAM, which marks a function, and:
+ *
+ *   team_sync()                       waits for the team
+ *   FOR_EACH (i, n)                   waits, and then shares a loop among the members
+ *   FOR_EACH_BY_GROUP (j, n)          the same among groups of members, within which there are
+ *     GROUP_SUM(total, i, n, term)      a statement that sets total to the sum of the terms
+ *     group_set(place, value)           one write for the group
+ *
+ * These wait for the team first, and what they write is ready on return. No matrix is empty.
+ *
+ *   team_dot(a, b, n)                           returns a'b
+ *   team_dots(A, rows, cols, x, y)              y = A'x
+ *   team_combine(alpha, A, rows, cols, x, y)    y += alpha A x
+ *   team_rank_one(alpha, x, y, A, rows, cols)   A += alpha x y'
+ *   team_least(x, n)                            the least finite entry's first index, or else -1 */
+#ifndef C3L_KERNELS_SHARED_REPLAY_SCANS_H
+#define C3L_KERNELS_SHARED_REPLAY_SCANS_H
+
+#include "kernels/shared/replay/gss.h"
+#include "kernels/shared/replay/herding.h"
+#include "kernels/shared/replay/infogs.h"
+#include "kernels/shared/replay/infors.h"
+
+TEAM void scan_given_slots(scan *s) {
+    for (int64_t row = 0; row < s->job.rows; row++) {
+        int64_t slot = s->slots[row];
+        if (slot == NO_SLOT)
+            continue;
+        if (s->job.kind == SCAN_REFRESH)
+            team_copy(column_of(s->job.points, slot), s->job.model.outputs,
+                      column_of(s->job.candidates, row));
+        if (s->job.herds.data)
+            move_shares(s, row, slot);
+        put_point(s, row, slot);
+    }
+}
+
+/* Returns how many rows are decided. */
+TEAM int64_t scan_rows(scan *s, int64_t decided) {
+    switch (s->job.kind) {
+    case SCAN_INFORS:
+        return scan_infors(s, decided);
+    case SCAN_INFOGS:
+        return scan_infogs(s, decided);
+    case SCAN_GSS:
+        scan_gss(s);
+        break;
+    case SCAN_HERDING:
+        scan_herding(s);
+        break;
+    default:
+        scan_given_slots(s);
+    }
+    return s->job.rows;
+}
+
+TEAM void run_scan(scan_job job, scan_ledger *ledger) {
+    scan s = {job,
+              ledger->counts,
+              ledger->is_stale != 0,
+              ledger->slots,
+              job.rows,
+              column_of(job.work, 0),
+              column_of(job.work, 1),
+              column_of(job.work, 2),
+              column_of(job.work, 3)};
+    int64_t decided = scan_rows(&s, ledger->decided);
+    FOR_EACH (i, 1) {
+        ledger->counts = s.counts;
+        ledger->decided = (int32_t)decided;
+        ledger->is_stale = (int32_t)s.is_stale;
+    }
+}
+
+#endif

@@ -1,0 +1,260 @@
+/* One fused pass over a small problem: check, solve, verify and write out. Besides what
+ * small_matrix.h needs, the including file defines:
+ *
+ *   small_sink                              where the results of the systems in flight go
+ *   is_wanted(sink, output)
+ *   emit(sink, output, rows, cols, small)   leaving the matrix free to be overwritten
+ *   emit_number(sink, output, lanes)        both doing nothing for an output that is not wanted */
+#ifndef C3L_KERNELS_SHARED_SMALL_SOLVERS_H
+#define C3L_KERNELS_SHARED_SMALL_SOLVERS_H
+
+#include "kernels/shared/batch.h"
+#include "kernels/shared/small/eigenvalues.h"
+#include "kernels/shared/small/jacobi.h"
+#include "kernels/shared/small/reduction.h"
+
+/* The matrices are only read, and may lie anywhere. */
+typedef struct small_problem {
+    int d, m;
+    small A, C, Q, R;
+    small S; /* may be absent */
+    lanes loss_weight;
+    double negligible; /* the tolerance over SAFETY */
+    bool by_reduction; /* for a filter: quicker than doubling, and less often certain */
+} small_problem;
+
+SMALL_INLINE lanes largest_on_diagonal(int n, small A) {
+    lanes largest = spread(0);
+    EACH(i, n) largest = larger(magnitude(AT(A, i, i)), largest);
+    return team_max(largest);
+}
+
+/* Symmetric to round-off in each state's own units, and free of NaN. */
+SMALL lane_mask is_small_symmetric(int n, small A) {
+    lanes faults = spread(0);
+    EACH_ENTRY(i, j, n, n) {
+        lanes gap = magnitude(AT(A, i, j) - AT(A, j, i));
+        lanes least = -larger(-magnitude(AT(A, i, i)), -magnitude(AT(A, j, j)));
+        lanes allowed = COMPUTING_ERROR * (magnitude(AT(A, i, j)) + least);
+        faults += choose(gap <= allowed, spread(0), spread(1));
+    }
+    return team_sum(faults) == 0;
+}
+
+SMALL lane_mask is_small_semidefinite(int n, small A, small spare) {
+    small_copy(n, n, A, spare);
+    small_add_identity(n, COMPUTING_ERROR * n * largest_on_diagonal(n, A) + DBL_MIN, spare);
+    return small_cholesky(n, spare);
+}
+
+/* In control form, where A and B' are the problem's A and C: sets E to A'XA - T W^-1 T', and leaves
+ * B and T over W's Cholesky factor in the two halves of V. Uses F and W. */
+SMALL lane_mask apply_riccati_map(small_problem p, small X, small_workspace ws, small E) {
+    small Z = ws.V;
+    small T = from_entry(ws.V, 0, p.m);
+    small_gemm(p.d, p.m, p.d, X, flipped(p.C), SET, Z);
+    small_copy(p.m, p.m, p.R, ws.W);
+    small_gemm_symmetric(p.m, p.d, p.C, Z, ADD, ws.W);
+    small_gemm(p.d, p.m, p.d, flipped(p.A), Z, SET, T);
+    if (p.S.at)
+        small_add(p.d, p.m, 1, p.S, T);
+    lane_mask definite = small_cholesky(p.m, ws.W);
+    small_whiten(p.m, p.d, ws.W, p.C, flipped(Z));
+    small_whiten(p.m, p.d, ws.W, flipped(T), flipped(T));
+    small_congruence(p.d, p.d, flipped(p.A), X, SET, E, ws.F);
+    small_gemm_symmetric(p.d, p.m, T, flipped(T), SUBTRACT, E);
+    return definite;
+}
+
+/* Leaves the solution in H, by doubling from the shift Q. */
+SMALL small_run solve_small_riccati(small_problem p, small_workspace ws) {
+    lane_mask definite = apply_riccati_map(p, p.Q, ws, ws.H);
+    small_copy(p.d, p.d, p.A, ws.F);
+    small_gemm(p.d, p.d, p.m, ws.V, flipped(from_entry(ws.V, 0, p.m)), SUBTRACT, ws.F);
+    small_gemm_symmetric(p.d, p.m, ws.V, flipped(ws.V), SET, ws.G);
+    small_run run = small_riccati_doubling(p.d, p.Q, ws, p.negligible);
+    small_add(p.d, p.d, 1, p.Q, ws.H);
+    run.converged = run.converged & definite;
+    return run;
+}
+
+/* Whether Cholesky's elimination shrank no variance by so much that round-off could matter. */
+SMALL lane_mask is_sound_factor(int n, small factor, double negligible) {
+    lanes cancellation = spread(0);
+    EACH(i, n) {
+        lanes removed = spread(0);
+        ALL(j, i) removed += AT(factor, i, j) * AT(factor, i, j);
+        cancellation = larger(1 + removed * AT(factor, i, i) * AT(factor, i, i), cancellation);
+    }
+    return team_max(cancellation) * DBL_EPSILON <= negligible;
+}
+
+SMALL lane_mask solve_small_dare(small_problem p, small_workspace ws, const small_sink *sink) {
+    lane_mask certain = is_small_symmetric(p.d, p.Q);
+    certain = certain & is_small_symmetric(p.m, p.R);
+    small_run run = solve_small_riccati(p, ws);
+    certain = certain & apply_riccati_map(p, ws.H, ws, ws.G);
+    certain = certain & is_sound_factor(p.m, ws.W, p.negligible);
+    small_add(p.d, p.d, 1, p.Q, ws.G);
+    small_add(p.d, p.d, -1, ws.H, ws.G);
+    small_residual residual = relative_to(p.d, ws.G, ws.H, ws.units);
+    emit(sink, OUT_X, p.d, p.d, ws.H);
+    emit_number(sink, OUT_RESIDUAL, residual.plain);
+    return certain & small_is_certain(run, residual.scaled, p.negligible);
+}
+
+/* Solves H = A H A' + G, spending G. `doubt` is a further relative residual to allow for. */
+SMALL lane_mask solve_small_series(small_problem p, small_workspace ws, lanes doubt,
+                                   const small_sink *sink, batch_output residual_output) {
+    small_copy(p.d, p.d, p.A, ws.F);
+    small_copy(p.d, p.d, ws.G, ws.H);
+    small_run run = small_smith(p.d, ws, p.negligible);
+    small_add(p.d, p.d, -1, ws.H, ws.G);
+    small_congruence(p.d, p.d, p.A, ws.H, ADD, ws.G, ws.W);
+    small_residual residual = relative_to(p.d, ws.G, ws.H, ws.units);
+    emit(sink, OUT_X, p.d, p.d, ws.H);
+    emit_number(sink, residual_output, residual.plain);
+    return small_is_certain(run, larger(doubt, residual.scaled), p.negligible);
+}
+
+SMALL lane_mask solve_small_lyapunov(small_problem p, small_workspace ws, const small_sink *sink) {
+    lane_mask symmetric = is_small_symmetric(p.d, p.Q);
+    small_copy(p.d, p.d, p.Q, ws.G);
+    return symmetric & solve_small_series(p, ws, spread(0), sink, OUT_RESIDUAL);
+}
+
+/* From P in H: leaves L in the first half of V, and L V L' in G. */
+SMALL lane_mask solve_small_gain(small_problem p, small_workspace ws) {
+    small L = ws.V;
+    small_gemm(p.d, p.m, p.d, ws.H, flipped(p.C), SET, L);
+    small_copy(p.m, p.m, p.R, ws.W);
+    small_gemm_symmetric(p.m, p.d, p.C, L, ADD, ws.W);
+    lane_mask definite = small_cholesky(p.m, ws.W);
+    small_whiten(p.m, p.d, ws.W, flipped(L), flipped(L));
+    small_gemm_symmetric(p.d, p.m, L, flipped(L), SET, ws.G);
+    small_substitute(p.m, p.d, BACKWARD, flipped(ws.W), flipped(L), flipped(L));
+    return definite & is_sound_factor(p.m, ws.W, p.negligible);
+}
+
+/* Leaves P in H. Where the reduction converges, it has shown Q and R to be definite. */
+SMALL_INLINE small_run solve_small_prior(small_problem p, small_workspace ws) {
+    lane_mask valid = is_small_symmetric(p.d, p.Q);
+    valid = valid & is_small_symmetric(p.m, p.R);
+    p.A = flipped(p.A);
+    if (p.by_reduction)
+        return small_reduce(
+            p.d, valid & form_small_chain(p.d, p.m, p.A, flipped(p.C), p.Q, p.R, ws), ws);
+    valid = valid & is_small_semidefinite(p.d, p.Q, ws.W);
+    valid = valid & is_small_semidefinite(p.m, p.R, ws.W);
+    small_run run = solve_small_riccati(p, ws);
+    run.converged = run.converged & valid;
+    return run;
+}
+
+/* By how much M = kept P kept' + L R L' magnifies an error in P, as in
+ * src/equations/dense/filter.c. */
+SMALL lanes small_cancellation(int d, small kept, small P, small M) {
+    lanes largest = spread(1);
+    EACH(i, d) {
+        lanes term = spread(0);
+        ALL(j, d) term = larger(AT(kept, i, j) * AT(kept, i, j) * AT(P, j, j), term);
+        largest = larger(term / (magnitude(AT(M, i, i)) + LEAST_VARIANCE), largest);
+    }
+    return team_max(largest);
+}
+
+/* Leaves P in H, M in W and L V L' in G, and the residual in *residual. */
+SMALL lane_mask solve_small_kalman(small_problem p, small_workspace ws, const small_sink *sink,
+                                   small_residual *residual) {
+    small_run run = solve_small_prior(p, ws);
+    lane_mask certain = run.converged;
+    if (p.by_reduction && !any_lane(certain))
+        return certain;
+    certain = certain & solve_small_gain(p, ws);
+
+    /* F = I - LC, and M in Joseph's form. */
+    small L = ws.V;
+    small spare = from_entry(ws.V, 0, p.m);
+    small_set_identity(p.d, ws.F);
+    small_gemm(p.d, p.d, p.m, L, p.C, SUBTRACT, ws.F);
+    if (is_wanted(sink, OUT_K)) {
+        small_gemm(p.d, p.d, p.d, ws.F, p.A, SET, spare);
+        emit(sink, OUT_K, p.d, p.d, spare);
+    }
+    small_congruence(p.d, p.d, ws.F, ws.H, SET, ws.W, spare);
+    small_congruence(p.d, p.m, L, p.R, ADD, ws.W, spare);
+    run.amplification *= small_cancellation(p.d, ws.F, ws.H, ws.W);
+
+    small_copy(p.d, p.d, p.Q, ws.F);
+    small_add(p.d, p.d, -1, ws.H, ws.F);
+    small_congruence(p.d, p.d, p.A, ws.W, ADD, ws.F, spare);
+    *residual = relative_to(p.d, ws.F, ws.H, ws.units);
+    emit(sink, OUT_P, p.d, p.d, ws.H);
+    emit(sink, OUT_M, p.d, p.d, ws.W);
+    emit(sink, OUT_L, p.d, p.m, L);
+    emit_number(sink, OUT_RESIDUAL, residual->plain);
+    return certain & small_is_certain(run, residual->scaled, p.negligible);
+}
+
+/* Decomposes X, which is in H. Uncertain where modes lost in round-off could decide the bound. */
+SMALL lane_mask solve_small_modes(small_problem p, small_workspace ws, lanes loss_kalman,
+                                  const small_sink *sink) {
+    lanes total = small_trace(p.d, ws.H);
+    lanes inverse = 1 / (total + DBL_MIN);
+    EACH_ENTRY(i, j, p.d, p.d) AT(ws.H, i, j) *= inverse;
+    team_sync();
+    /* The QR iteration is one long chain, which a team cannot share and a tiny matrix does not
+     * repay. */
+    bool vectors = is_wanted(sink, OUT_U);
+    lane_mask certain = vectors || !TEAM_OF_ONE || SIZES_ARE_FIXED
+                            ? small_jacobi(p.d, ws.H, vectors, ws.F, ws.units)
+                            : small_eigenvalues(p.d, ws.H, ws.units);
+
+    lanes largest = largest_on_diagonal(p.d, ws.H);
+    lanes floor = p.d * DBL_EPSILON * largest;
+    lanes small_modes = spread(0);
+    EACH(i, p.d) {
+        lanes share = AT(ws.H, i, i);
+        small_modes += choose(share < SMALL_MODE * largest, spread(1), spread(0));
+        AT(ws.W, i, 0) = choose(share > floor, share * total * p.loss_weight, spread(0));
+    }
+    team_sync();
+    emit(sink, OUT_VARIANCES, p.d, 1, ws.W);
+    emit(sink, OUT_U, p.d, p.d, ws.F);
+    emit_number(sink, OUT_LOSS_KALMAN, loss_kalman * p.loss_weight);
+    lane_mask resolved =
+        (team_sum(small_modes) == 0) | (floor * total <= p.negligible * loss_kalman);
+    lane_mask in_range = (p.loss_weight >= 0) & ((total + loss_kalman) * p.loss_weight <= DBL_MAX);
+    return certain & resolved & in_range;
+}
+
+/* The filter, and for BATCH_STEADY the modes. One call of it keeps a GPU's inlined code small. */
+SMALL lane_mask solve_small_steady(batch_kind kind, small_problem p, small_workspace ws,
+                                   const small_sink *sink) {
+    small_residual riccati;
+    lane_mask certain = solve_small_kalman(p, ws, sink, &riccati);
+    if (kind == BATCH_KALMAN || (p.by_reduction && !any_lane(certain)))
+        return certain;
+    lanes loss_kalman = larger(small_trace(p.d, ws.W), spread(0));
+    /* Exactly, L V L' + M - P is 0. The series amplifies whatever it and the residual are not. */
+    small_add(p.d, p.d, 1, ws.G, ws.W);
+    small_add(p.d, p.d, -1, ws.H, ws.W);
+    lanes doubt = riccati.scaled + relative_to(p.d, ws.W, ws.H, ws.units).scaled;
+    certain = certain & solve_small_series(p, ws, doubt, sink, OUT_RESIDUAL_LYAPUNOV);
+    return certain & solve_small_modes(p, ws, loss_kalman, sink);
+}
+
+/* Says where the outputs can be trusted. Takes any kind but BATCH_SCALARS. */
+SMALL_INLINE lane_mask solve_small(batch_kind kind, small_problem p, small_workspace ws,
+                                   const small_sink *sink) {
+    switch (kind) {
+    case BATCH_LYAPUNOV:
+        return solve_small_lyapunov(p, ws, sink);
+    case BATCH_DARE:
+        return solve_small_dare(p, ws, sink);
+    default:
+        return solve_small_steady(kind, p, ws, sink);
+    }
+}
+
+#endif

@@ -1,0 +1,192 @@
+#include "agent/run/rollout.h"
+
+#include <float.h>
+
+/* Some of the runs, and some of their steps. */
+typedef struct window {
+    int64_t first_run, runs, first_step, steps;
+} window;
+
+/* Signals, as agent/run/stepping.h has them, with room for the largest window. */
+typedef struct signals {
+    matrices theta, Y, S, predictions, errors;
+    matrix draws, terms, ones, losses; /* `terms` are those of the loss; `losses` their sums */
+    matrix host_losses, run_totals;    /* on the host */
+} signals;
+
+static signals take_signals(backend *be, const rollout *task, window most) {
+    backend *cpu = &be->context->cpu;
+    int64_t cols = most.runs * most.steps;
+    int64_t d = task->systems.A.rows;
+    int64_t m = task->systems.C.rows;
+    int64_t r = task->agents.G.rows;
+    int64_t count = task->place.count;
+    int64_t tallest = d > m ? d : m;
+    signals ws = {take_each(be, task->place, d, most.runs + cols),
+                  take_each(be, task->place, m, cols),
+                  take_each(be, task->place, r, most.runs + cols),
+                  take_each(be, task->place, d, cols),
+                  take_each(be, task->place, d, cols),
+                  scratch(be, count * (tallest > r ? tallest : r), cols),
+                  scratch(be, count * d, cols),
+                  scratch(be, count * d, 1),
+                  scratch(be, cols, 1),
+                  scratch(cpu, cols, 1),
+                  scratch(cpu, most.runs, 1)};
+    fill(be, 1, ws.ones);
+    return ws;
+}
+
+static matrices draws_of(backend *be, const rollout *task, noise_source source, window now,
+                         matrix ws) {
+    noise part = {
+        task->seed,    source,  task->width.predicted, task->first_row.predicted, now.first_step,
+        now.first_run, now.runs};
+    int64_t rows = task->systems.A.rows;
+    if (source == NOISE_OF_OUTPUT) {
+        part.width = task->width.outputs;
+        part.first_row = task->first_row.outputs;
+        rows = task->systems.C.rows;
+    } else if (source == NOISE_OF_AGENT || source == NOISE_OF_FIRST_AGENT) {
+        part.width = task->width.states;
+        part.first_row = task->first_row.states;
+        rows = task->agents.G.rows;
+    }
+    matrix drawn = block(ws, 0, 0, task->place.count * rows, now.runs * now.steps);
+    draw(be, part, drawn);
+    return split_rows(drawn, task->place.count);
+}
+
+static void start_runs(backend *be, const rollout *task, window now, const signals *ws) {
+    matrices theta = columns_each(ws->theta, 0, now.runs);
+    matrices S = columns_each(ws->S, 0, now.runs);
+    int64_t d = theta.rows;
+    now.steps = 1;
+    matrices draws = draws_of(be, task, NOISE_OF_FIRST_STATE, now, ws->draws);
+    multiply_each(be, 1, block_each(task->start, 0, 0, d, d), draws, 0, theta);
+    if (task->start.rows == d) {
+        fill_each(be, 0, S);
+        return;
+    }
+    multiply_each(be, 1, block_each(task->start, d, 0, S.rows, d), draws, 0, S);
+    draws = draws_of(be, task, NOISE_OF_FIRST_AGENT, now, ws->draws);
+    multiply_each(be, 1, block_each(task->start, 0, d, d, S.rows), draws, 1, theta);
+    multiply_each(be, 1, block_each(task->start, d, d, S.rows, S.rows), draws, 1, S);
+    multiply_each(be, 1, task->agents.D, S, 1, theta);
+}
+
+static void take_steps(backend *be, const rollout *task, window now, const signals *ws) {
+    int64_t cols = now.runs * now.steps;
+    plants systems = task->systems;
+    matrices theta = columns_each(ws->theta, now.runs, cols);
+    matrices Y = columns_each(ws->Y, 0, cols);
+    multiply_each(be, 1, systems.Q_root, draws_of(be, task, NOISE_OF_STATE, now, ws->draws), 0,
+                  theta);
+    recur(be, systems.A, columns_each(ws->theta, 0, now.runs + cols), now.runs);
+    multiply_each(be, 1, systems.R_root, draws_of(be, task, NOISE_OF_OUTPUT, now, ws->draws), 0, Y);
+    multiply_each(be, 1, systems.C, theta, 1, Y);
+    step_agents(be, gains_at_step(task->agent, task->agents, now.first_step), Y,
+                draws_of(be, task, NOISE_OF_AGENT, now, ws->draws),
+                columns_each(ws->S, 0, now.runs + cols), columns_each(ws->predictions, 0, cols));
+}
+
+/* Leaves e' weight e for each step of each run in `host_losses`. */
+static void measure_losses(backend *be, const rollout *task, window now, const signals *ws) {
+    int64_t cols = now.runs * now.steps;
+    matrices errors = columns_each(ws->errors, 0, cols);
+    matrices terms = split_rows(columns(ws->terms, 0, cols), task->place.count);
+    matrix losses = block(ws->losses, 0, 0, cols, 1);
+    map_each(be, MAP_COMBINE, 1, -1, columns_each(ws->theta, now.runs, cols),
+             columns_each(ws->predictions, 0, cols), errors);
+    if (task->systems.weight.data)
+        multiply_each(be, 1, task->systems.weight, errors, 0, terms);
+    map_each(be, MAP_PRODUCT, 1, 0, errors, task->systems.weight.data ? terms : errors, terms);
+    gemm(be, 1, transposed(columns(ws->terms, 0, cols)), ws->ones, 0, losses);
+    download(be, losses, block(ws->host_losses, 0, 0, cols, 1));
+}
+
+static void add_losses(const rollout *task, window now, const signals *ws, findings *seen) {
+    const double *loss = ws->host_losses.data;
+    for (int64_t step = now.first_step; step < now.first_step + now.steps; step++) {
+        double total = 0;
+        for (int64_t run = 0; run < now.runs; run++, loss++) {
+            total += *loss;
+            ws->run_totals.data[run] = (step ? ws->run_totals.data[run] : 0) + *loss;
+        }
+        seen->stretches[step * points_for(task->steps) / task->steps] += total;
+    }
+}
+
+static void add_run_totals(window now, const double *totals, findings *seen) {
+    for (int64_t run = 0; run < now.runs; run++) {
+        double surprise = totals[run] - seen->run_mean;
+        seen->run_mean += surprise / (double)(now.first_run + run + 1);
+        seen->run_squares += surprise * (totals[run] - seen->run_mean);
+    }
+}
+
+/* The first item's first rows in the first run. */
+static void trace(backend *be, matrices signal, window now, int64_t traced, double *host) {
+    matrix first_run =
+        block(one_item(signal, 0), 0, 0, traced, fewer(now.steps, MOST_POINTS - now.first_step));
+    first_run.col_step *= now.runs;
+    download(be, first_run,
+             transposed(column_major(host + now.first_step, first_run.cols, traced, MOST_POINTS)));
+}
+
+/* An unstable state can grow until an error in its last digits is all that is measured. */
+static void require_resolved(backend *be, const rollout *task, window now, const signals *ws) {
+    double state = largest_of_each(be, columns_each(ws->theta, 0, now.runs));
+    double missed = largest_of_each(be, columns_each(ws->errors, 0, now.runs));
+    double driven = largest_of_each(be, task->start) + largest_of_each(be, task->systems.Q_root);
+    if (state > 1e8 * driven && missed < 64 * DBL_EPSILON * state)
+        fail(
+            be->error, C3L_INACCURATE,
+            "the state grows to %.3g, where float64 cannot show the agent's error; use fewer steps",
+            state);
+}
+
+static void roll_out_runs(backend *be, const rollout *task, window most, const signals *ws,
+                          int64_t traced, findings *seen) {
+    start_runs(be, task, most, ws);
+    for (window now = most; now.first_step < task->steps && !failed(be);
+         now.first_step += now.steps) {
+        double of_runs =
+            (double)now.first_run + (double)now.runs * (double)now.first_step / (double)task->steps;
+        double of_items =
+            (double)seen->items + (double)task->place.count * of_runs / (double)task->runs;
+        report_progress(
+            be, "simulating",
+            of_items / (task->agent->kind == C3L_AGENT_FLEET ? (double)task->agent->items : 1));
+        now.steps = fewer(most.steps, task->steps - now.first_step);
+        take_steps(be, task, now, ws);
+        measure_losses(be, task, now, ws);
+        if (!failed(be))
+            add_losses(task, now, ws, seen);
+        if (traced > 0 && now.first_step < MOST_POINTS) {
+            trace(be, columns_each(ws->theta, now.runs, now.runs), now, traced, *seen->states);
+            trace(be, ws->predictions, now, traced, *seen->predictions);
+        }
+    }
+    if (task->agent->kind == C3L_AGENT_TIME_VARYING)
+        require_resolved(be, task, most, ws);
+    if (task->agent->kind == C3L_AGENT_TIME_VARYING && !failed(be))
+        add_run_totals(most, ws->run_totals.data, seen);
+}
+
+void roll_out(backend *be, const rollout *task, findings *seen) {
+    int64_t size = task->systems.A.rows + task->systems.C.rows + task->agents.G.rows;
+    int64_t cols = columns_at_a_time(be, task->place.count, size);
+    window most = {.runs = fewer(task->runs, cols)};
+    most.steps =
+        task->agent->kind == C3L_AGENT_TIME_VARYING ? 1 : fewer(task->steps, cols / most.runs);
+    signals ws = take_signals(be, task, most);
+    for (; most.first_run < task->runs && !failed(be); most.first_run += most.runs) {
+        most.runs = fewer(most.runs, task->runs - most.first_run);
+        int64_t traced = seen->traced ? 0 : fewer(task->systems.A.rows, MOST_TRACED);
+        roll_out_runs(be, task, most, &ws, traced, seen);
+        seen->traced += traced;
+    }
+    discard(&be->context->cpu, ws.host_losses);
+    discard(&be->context->cpu, ws.run_totals);
+}

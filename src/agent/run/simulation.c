@@ -1,0 +1,265 @@
+/* A simulation, its results, and its runs of one system. */
+#include "agent/run/simulation.h"
+
+#include "capacity/horizon.h"
+#include "model/fingerprint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const int64_t MOST_STEPS = 1000000000000000;
+enum { MOST_RUNS = 1 << 30, RUNS_OF_TIME_VARYING = 1000 };
+
+static void check_lengths(const c3l_agent *agent, int64_t steps, int64_t runs) {
+    error *sink = &agent->context->error;
+    if (agent->kind == C3L_AGENT_TIME_VARYING && steps != 0)
+        fail(sink, C3L_INVALID_ARGUMENT,
+             "a time-varying agent runs its own %lld steps; give no steps",
+             (long long)agent->items);
+    else if (agent->kind != C3L_AGENT_TIME_VARYING && (steps < 1 || steps > MOST_STEPS))
+        fail(sink, C3L_INVALID_ARGUMENT, "steps is %lld; it must be from 1 to 1e15",
+             (long long)steps);
+    else if (runs < 0 || runs > MOST_RUNS)
+        fail(sink, C3L_INVALID_ARGUMENT,
+             "runs is %lld; it must be from 1 to %d, or 0 for the default", (long long)runs,
+             MOST_RUNS);
+}
+
+c3l_status c3l_simulation_create(const c3l_agent *agent, int64_t steps, int64_t runs, uint64_t seed,
+                                 c3l_simulation **simulation) {
+    if (simulation)
+        *simulation = NULL;
+    if (!agent || call_open(agent->context) != C3L_OK ||
+        !require_pointer(agent->context, simulation, "simulation"))
+        return C3L_INVALID_ARGUMENT;
+    check_lengths(agent, steps, runs);
+    bool varies = agent->kind == C3L_AGENT_TIME_VARYING;
+    int64_t usual_runs = varies ? RUNS_OF_TIME_VARYING : 1;
+    findings *seen = allocate_object(agent->context, sizeof *seen);
+    c3l_simulation *made = allocate_object(agent->context, sizeof *made);
+    if (made && simulation) {
+        *made = (c3l_simulation){agent_retain(agent), varies ? agent->items : steps,
+                                 runs ? runs : usual_runs, seed, seen};
+        *simulation = made;
+    } else {
+        free(seen);
+        free(made);
+    }
+    return call_end(agent->context);
+}
+
+void c3l_simulation_destroy(c3l_simulation *simulation) {
+    if (simulation) {
+        c3l_agent_destroy(simulation->agent);
+        free(simulation->seen);
+        free(simulation);
+    }
+}
+
+int64_t items_left(const c3l_simulation *simulation) {
+    const c3l_agent *agent = simulation->agent;
+    return (agent->kind == C3L_AGENT_FLEET ? agent->items : 1) - simulation->seen->items;
+}
+
+findings *copy_findings(const c3l_simulation *simulation) {
+    findings *seen = allocate_object(simulation->agent->context, sizeof *seen);
+    if (seen)
+        *seen = *simulation->seen;
+    return seen;
+}
+
+static double total_loss(const findings *seen) {
+    double total = 0;
+    for (int i = 0; i < MOST_POINTS; i++)
+        total += seen->stretches[i];
+    return total;
+}
+
+c3l_status settle_findings(c3l_simulation *simulation, findings *seen) {
+    c3l_context *context = simulation->agent->context;
+    if (seen && !isfinite(total_loss(seen) + seen->variance + seen->run_squares))
+        fail(&context->error, C3L_INACCURATE,
+             "the loss or its variance overflows float64; rescale the units, or use fewer steps");
+    c3l_status status = call_end(context);
+    if (status == C3L_OK && seen)
+        *simulation->seen = *seen;
+    free(seen);
+    return status;
+}
+
+rollout rollout_for(const c3l_simulation *simulation, const agent_part *part, int64_t count) {
+    agent_sizes width = agent_totals(simulation->agent);
+    width.states = padded_states(simulation->agent);
+    return (rollout){simulation->agent,
+                     simulation->seed,
+                     simulation->steps,
+                     simulation->runs,
+                     shelf_for(simulation->agent, part, count),
+                     .width = width};
+}
+
+job simulation_job(const c3l_simulation *simulation, int64_t count, int64_t d, int64_t m,
+                   int64_t r) {
+    double size = (double)(d + m + r);
+    double each =
+        (double)simulation->steps * (double)simulation->runs * (4 * size + 100) + 100 * size * size;
+    return (job){.rows = count * (d + m + r),
+                 .cols = simulation->steps,
+                 .flops = (double)count * size * each,
+                 .doubles = 12 * size * size};
+}
+
+void blame_item(backend *be, const rollout *task, const findings *seen, int64_t item,
+                c3l_status status, const char *fault) {
+    if (item < 0 || failed(be))
+        return;
+    if (task->agent->kind != C3L_AGENT_FLEET) {
+        fail(be->error, status, "%s", fault);
+        return;
+    }
+    fail(be->error, status, "subsystem %lld (counting from 1): %s",
+         (long long)seen->items + item + 1, fault);
+    be->error->item = seen->items + item;
+}
+
+void roll_out_stationary(backend *be, rollout *task, findings *seen) {
+    stationary found = find_stationary(be, task->place, task->systems, task->agents, task->steps);
+    blame_item(be, task, seen, found.unstable_item, C3L_UNSTABLE,
+               "A or the agent's G is not stable, so there is no steady loss to measure");
+    blame_item(be, task, seen, first_unsound_item(be, found.root), C3L_INACCURATE,
+               "float64 cannot hold the covariance of the state and the agent; rescale the states");
+    seen->expected += found.loss;
+    seen->variance += found.variance;
+    task->start = found.root;
+    roll_out(be, task, seen);
+}
+
+matrices root_of(backend *be, shelf place, matrices X) {
+    matrices L = take_each(be, place, X.rows, X.cols);
+    root_each(be, X, L);
+    return L;
+}
+
+static void simulate_system(backend *be, const c3l_simulation *simulation, const c3l_system *system,
+                            findings *seen) {
+    const c3l_agent *agent = simulation->agent;
+    model given = system->model;
+    rollout task = rollout_for(simulation, agent->parts, 1);
+    task.agents = load_gains(be, agent->parts, 0, shelf_for(agent, agent->parts, agent->items));
+    task.systems =
+        (plants){split_rows(given.A, 1), split_rows(given.C, 1),
+                 root_of(be, task.place, split_rows(given.Q, 1)),
+                 root_of(be, task.place, split_rows(given.R, 1)), split_rows(system->weight, 1)};
+    if (agent->kind == C3L_AGENT_STEADY) {
+        seen->fingerprint = fingerprint_model(be, given);
+        roll_out_stationary(be, &task, seen);
+    } else {
+        seen->fingerprint = fingerprint_horizon(be, system);
+        seen->expected = NAN;
+        task.start = root_of(be, task.place, split_rows(initial_covariance(be, system, NULL), 1));
+        roll_out(be, &task, seen);
+    }
+    seen->items = 1;
+}
+
+bool require_agent_sizes(error *sink, const char *what, int64_t states, int64_t outputs,
+                         agent_sizes sizes) {
+    if (states != sizes.predicted || outputs != sizes.outputs)
+        fail(sink, C3L_INVALID_ARGUMENT,
+             "%s has %lld states and %lld outputs, but the agent is for %lld and %lld", what,
+             (long long)states, (long long)outputs, (long long)sizes.predicted,
+             (long long)sizes.outputs);
+    return sink->status == C3L_OK;
+}
+
+c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_system *system) {
+    if (!simulation)
+        return C3L_INVALID_ARGUMENT;
+    c3l_context *context = simulation->agent->context;
+    agent_sizes sizes = simulation->agent->parts->sizes;
+    if (call_open(context) != C3L_OK || !require_pointer(context, system, "system"))
+        return call_end(context);
+    if (simulation->agent->kind == C3L_AGENT_FLEET)
+        fail(&context->error, C3L_INVALID_ARGUMENT,
+             "the agent is a fleet's; give it subsystems, not one system");
+    else if (system->be->context != context)
+        fail(&context->error, C3L_INVALID_ARGUMENT,
+             "the system and the agent belong to different contexts");
+    else if (items_left(simulation) == 0)
+        fail(&context->error, C3L_INVALID_ARGUMENT, "this simulation already has its system");
+    if (!require_agent_sizes(&context->error, "the system", system->model.C.cols,
+                             system->model.C.rows, sizes))
+        return call_end(context);
+    backend *be = call_enter_for(
+        system->be, simulation_job(simulation, 1, sizes.predicted, sizes.outputs, sizes.states));
+    findings *seen = copy_findings(simulation);
+    if (seen)
+        simulate_system(be, simulation, system, seen);
+    return settle_findings(simulation, seen);
+}
+
+static bool require_finished(const c3l_simulation *simulation) {
+    const c3l_agent *agent = simulation->agent;
+    if (items_left(simulation) > 0 && agent->kind == C3L_AGENT_FLEET)
+        fail(&agent->context->error, C3L_INVALID_ARGUMENT,
+             "there are %lld subsystems, but the agent is for %lld",
+             (long long)simulation->seen->items, (long long)agent->items);
+    else if (items_left(simulation) > 0)
+        fail(&agent->context->error, C3L_INVALID_ARGUMENT, "the simulation has no system yet");
+    return items_left(simulation) == 0;
+}
+
+/* A fleet whose subsystems are all left out has a trace of zeros. */
+static int64_t traced_states(const findings *seen) {
+    return seen->traced ? seen->traced : 1;
+}
+
+c3l_status c3l_simulation_get_number(const c3l_simulation *simulation, const char *name,
+                                     double *value) {
+    if (!simulation || call_open(simulation->agent->context) != C3L_OK ||
+        !require_finished(simulation))
+        return C3L_INVALID_ARGUMENT;
+    const findings *seen = simulation->seen;
+    bool varies = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
+    double runs = (double)simulation->runs;
+    double steps = (double)simulation->steps;
+    double variance = varies ? seen->run_squares / (runs - 1) : seen->variance;
+    const named_number numbers[] = {{"steps", steps},
+                                    {"runs", runs},
+                                    {"loss", total_loss(seen) / runs / (varies ? 1 : steps)},
+                                    {"loss_stderr", sqrt(variance / runs)},
+                                    {"loss_expected", seen->expected},
+                                    {"fingerprint", seen->fingerprint},
+                                    {"points", (double)points_for(simulation->steps)},
+                                    {"traced", (double)traced_states(seen)},
+                                    {NULL, 0}};
+    return get_number(simulation->agent->context, numbers, name, value);
+}
+
+static matrix plotted(backend *cpu, const c3l_simulation *simulation, const char *name) {
+    findings *seen = simulation->seen;
+    int64_t points = points_for(simulation->steps);
+    if (strcmp(name, "state") == 0 || strcmp(name, "prediction") == 0)
+        return column_major(name[0] == 's' ? *seen->states : *seen->predictions, points,
+                            traced_states(seen), MOST_POINTS);
+    bool wants_loss = strcmp(name, "step_loss") == 0;
+    if (!wants_loss && strcmp(name, "step") != 0)
+        fail_unknown_name(cpu->context, name, "step, step_loss, state or prediction");
+    matrix values = scratch(cpu, points, 1);
+    for (int64_t i = 0; i < points && values.data; i++) {
+        double end = (double)stretch_start(simulation->steps, i + 1);
+        double length = end - (double)stretch_start(simulation->steps, i);
+        values.data[i] = wants_loss ? seen->stretches[i] / length / (double)simulation->runs : end;
+    }
+    return values;
+}
+
+c3l_status c3l_simulation_get_array(const c3l_simulation *simulation, const char *name,
+                                    c3l_array out) {
+    if (!simulation)
+        return C3L_INVALID_ARGUMENT;
+    backend *cpu = enter_host(simulation->agent->context);
+    if (require_finished(simulation) && require_pointer(cpu->context, name, "name"))
+        store(cpu, name, plotted(cpu, simulation, name), out);
+    return call_end(cpu->context);
+}

@@ -1,0 +1,40 @@
+/* What the simulations of a system and of a fleet share. */
+#ifndef C3L_AGENT_RUN_SIMULATION_H
+#define C3L_AGENT_RUN_SIMULATION_H
+
+#include "agent/run/rollout.h"
+
+struct c3l_simulation {
+    c3l_agent *agent;
+    int64_t steps, runs;
+    uint64_t seed;
+    findings *seen; /* replaced whole by each call that succeeds */
+};
+
+/* How many systems or subsystems are still to be added. */
+int64_t items_left(const c3l_simulation *simulation);
+bool require_agent_sizes(error *sink, const char *what, int64_t states, int64_t outputs,
+                         agent_sizes sizes);
+
+/* For `count` systems with d states and m outputs, and agents with r states. */
+job simulation_job(const c3l_simulation *simulation, int64_t count, int64_t d, int64_t m,
+                   int64_t r);
+
+/* A call adds to a copy of the findings. The second ends the call, and keeps them if it succeeded.
+ */
+findings *copy_findings(const c3l_simulation *simulation);
+c3l_status settle_findings(c3l_simulation *simulation, findings *seen);
+
+/* `root_each` in new matrices. */
+matrices root_of(backend *be, shelf place, matrices X);
+
+/* Still without its systems, agents and start. */
+rollout rollout_for(const c3l_simulation *simulation, const agent_part *part, int64_t count);
+/* Starts the runs from the stationary distribution, and adds its loss and variance. */
+void roll_out_stationary(backend *be, rollout *task, findings *seen);
+
+/* Fails the call for one of the task's items, unless that is -1. */
+void blame_item(backend *be, const rollout *task, const findings *seen, int64_t item,
+                c3l_status status, const char *fault);
+
+#endif

@@ -1,0 +1,144 @@
+#include "cli/commands/commands.h"
+
+#include "cli/commands/allocate/run.h"
+#include "cli/frame/memory.h"
+#include "cli/frame/plot.h"
+#include "cli/frame/report.h"
+#include <stdlib.h>
+
+/* Adds the time since *since to the report's seconds under `phase`. */
+static void count_time(cli_job *job, const char *phase, double *since) {
+    json_t *seconds = json_object_get(job->report, "seconds");
+    double now = seconds_now();
+    report_set(seconds, phase, json_real(report_number(seconds, phase) + now - *since));
+    *since = now;
+}
+
+static bool add_to_fleet(fleet_run *run, const fleet_file *file) {
+    cli_job *job = run->job;
+    const c3l_array *in = file->arrays;
+    run->count += file->items.kept.count;
+    if (file->items.kept.count == 0) {
+        return true;
+    }
+    bool ok = job_check_count(job, run->count) && output_check_size(job, run->count) &&
+              job_check(job, (file->is_of_scalars ? c3l_fleet_add_scalars : c3l_fleet_add)(
+                                 run->fleet, in[FLEET_A], in[FLEET_C], in[FLEET_Q], in[FLEET_R],
+                                 in[FLEET_WEIGHT], job->options));
+    if (!ok && c3l_context_failed_item(job->context) >= 0) {
+        failure_append(&job->why, ". Add --skip-invalid to serve the others");
+    }
+    return ok;
+}
+
+/* Each rank has read the file for itself, perhaps from a disk of its own. */
+static bool check_same_file(cli_job *job, const fleet_file *file) {
+    return team_total(job->ranks, file->items.kept.count) == file->items.count ||
+           fail(&job->why, EXIT_INVALID, "%s: it is not the same file on every rank", file->path);
+}
+
+/* Unless agents are to be designed, a file's values are freed before the next is read. */
+static bool solve_files(fleet_run *run, double *since) {
+    cli_job *job = run->job;
+    bool ok = true;
+    while (ok && run->file_count < job->operand_count) {
+        fleet_file *file = &run->files[run->file_count];
+        ok = job_agree(job, fleet_file_read(file, job, job->operands[run->file_count++]));
+        report_append(job->report, "files", json_incref(file->report));
+        count_time(job, "read", since);
+        ok = ok && job_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
+        if (!job_has(job, FLAG_AGENTS)) {
+            fleet_file_free_arrays(file);
+        }
+        count_time(job, "solve", since);
+    }
+    job->operand = job->operand_count == 1 ? job->operands[0] : "the fleet";
+    job->items = (job_items){0};
+    return ok && job_agree(job, report_context_text(job, "device"));
+}
+
+static bool share_capacity(fleet_run *run) {
+    cli_job *job = run->job;
+    const flag_value *flags = job->flags;
+    double nats = job_has(job, FLAG_BITS) ? c3l_bits_to_nats(flags[FLAG_BITS].number)
+                                          : flags[FLAG_NATS].number;
+    bool ok = job_has(job, FLAG_TARGET_LOSS)
+                  ? fleet_share_for_loss(run, flags[FLAG_TARGET_LOSS].number)
+                  : fleet_share(run, nats);
+    json_object_set(job->report, "capacity_bound_nats",
+                    json_object_get(job->report, "capacity_nats"));
+    return ok;
+}
+
+static bool fetch(fleet_run *run, share_column column, const char *name) {
+    c3l_array view;
+    return fleet_make_column(run, column, &view) &&
+           job_check(run->job, c3l_fleet_get_array(run->fleet, name, view));
+}
+
+/* The solved fleet goes as soon as it can, to make room for the output. */
+static bool deliver(fleet_run *run) {
+    cli_job *job = run->job;
+    bool has_table = job_has(job, FLAG_OUT);
+    bool has_plot = job_has(job, FLAG_PLOT);
+    bool ok = (!has_plot || fleet_trace_curve(run)) &&
+              job_agree(job, fetch(run, SHARE_STATUS, "status") &&
+                                 (!has_table || (fetch(run, SHARE_PRIOR, "loss_prior") &&
+                                                 fetch(run, SHARE_KALMAN, "loss_kalman")))) &&
+              fleet_report_digest(run);
+    c3l_fleet_destroy(run->fleet);
+    run->fleet = NULL;
+    return ok && (!has_table || fleet_write_shares(run)) && (!has_plot || fleet_draw(run));
+}
+
+static bool allocate(fleet_run *run) {
+    cli_job *job = run->job;
+    double since = seconds_now();
+    report_set(job->report, "ranks", json_integer(job->ranks->size));
+    report_set(job->report, "seconds", json_object());
+    bool ok = solve_files(run, &since) && share_capacity(run);
+    count_time(job, "solve", &since);
+    ok = ok && (!job_has(job, FLAG_AGENTS) || fleet_design_agents(run));
+    count_time(job, "agents", &since);
+    return ok && deliver(run);
+}
+
+static bool run(cli_job *job) {
+    fleet_run state = {job, .files = calloc((size_t)job->operand_count, sizeof *state.files)};
+    bool ok = (state.files || memory_ran_out(job)) &&
+              (job->ranks->rank > 0 || plot_check(job, job->flags[FLAG_PLOT].text)) &&
+              job_check(job, job->ranks->create_fleet(job->context, &state.fleet));
+    ok = job_agree(job, ok) && state.files && allocate(&state);
+    c3l_fleet_destroy(state.fleet);
+    for (int i = 0; i < state.file_count; i++) {
+        fleet_file_close(&state.files[i]);
+    }
+    for (int i = 0; i < SHARE_COLUMNS; i++) {
+        free(state.shares[i]);
+    }
+    free(state.files);
+    return ok;
+}
+
+const command allocate_command = {
+    .name = "allocate",
+    .usage = "FLEET... (--bits B | --nats B | --target-loss L) [--out FILE]",
+    .purpose = "Share one capacity among many independent subsystems",
+    .details = "Shares a capacity among independent subsystems so that their total loss is least. "
+               "A FLEET is a table of scalar subsystems, as a CSV or as vectors in a .npz or .mat "
+               "file, with the columns a, c, q and r (variances; or q_std and r_std), and "
+               "optionally name and loss_weight. Or it holds stacks A, C, Q and R, with the "
+               "subsystem first in a .npz and last in a .mat, where a plain matrix is shared by "
+               "all. Several FLEET files share the one capacity. --out gets a row for each "
+               "subsystem.",
+    .example = "sensors.csv --bits 50000 --out shares.csv",
+    .operand = "FLEET",
+    .operand_repeats = true,
+    .accepts = CAPACITY_FLAGS | ONLY(FLAG_TARGET_LOSS) | ONLY(FLAG_EACH) | SYSTEM_FLAGS |
+               ONLY(FLAG_AGENTS) | ONLY(FLAG_OUT) | ONLY(FLAG_PLOT),
+    .options = "tolerance|skip_invalid|effort",
+    .needs_one_of = CAPACITY_FLAGS | ONLY(FLAG_TARGET_LOSS),
+    .writes = {.arrays = ONLY(FLAG_AGENTS), .table = ONLY(FLAG_OUT), .bytes = ONLY(FLAG_PLOT)},
+    .run = run,
+    .summarize = fleet_summarize,
+};

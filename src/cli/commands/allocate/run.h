@@ -1,0 +1,58 @@
+/* One run of `allocate`, as each rank holds it. Every function here but the last two is for all
+ * ranks to call together, and all get the same answer from it. */
+#ifndef C3L_CLI_COMMANDS_ALLOCATE_RUN_H
+#define C3L_CLI_COMMANDS_ALLOCATE_RUN_H
+
+#include "cli/inputs/fleet/file.h"
+
+/* The output's columns of numbers, in its order. The last two are there only with --agents. */
+typedef enum share_column {
+    SHARE_NATS,
+    SHARE_BITS,
+    SHARE_PRIOR,
+    SHARE_KALMAN,
+    SHARE_BOUND,
+    SHARE_STATUS,
+    SHARE_THEOREM6,
+    SHARE_AGENT_LOSS,
+    SHARE_COLUMNS
+} share_column;
+
+enum { CURVE_POINTS = 25 };
+
+typedef struct fleet_run {
+    cli_job *job;
+    fleet_file *files;
+    int file_count;
+    c3l_fleet *fleet;
+    int64_t count;                 /* of this rank's subsystems: those of each file in turn */
+    double *shares[SHARE_COLUMNS]; /* an entry for each, or NULL */
+    /* For --plot: the bound on the total loss against the capacity. */
+    double curve_nats[CURVE_POINTS], curve_loss[CURVE_POINTS];
+} fleet_run;
+
+/* Makes room for a column on this rank alone, if there is none yet. */
+bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view);
+
+/* Sets the capacities and their bounds, and reports the fleet's totals. */
+bool fleet_share(fleet_run *run, double nats);
+bool fleet_share_for_loss(fleet_run *run, double loss);
+
+/* Designs agents for those capacities and writes them to --agents. For --target-loss, first raises
+ * the capacity until they reach the target. */
+bool fleet_design_agents(fleet_run *run);
+
+/* Reports where the capacity went, and the first invalid subsystems. */
+bool fleet_report_digest(const fleet_run *run);
+
+bool fleet_write_shares(fleet_run *run);
+
+bool fleet_trace_curve(fleet_run *run);
+bool fleet_draw(const fleet_run *run);
+
+/* One word, for the column `status`. */
+const char *fleet_status_word(c3l_status status);
+
+void fleet_summarize(const cli_job *job);
+
+#endif

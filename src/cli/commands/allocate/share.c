@@ -1,0 +1,92 @@
+/* Water-filling, and what it says of the whole fleet. */
+#include "cli/commands/allocate/run.h"
+
+#include "cli/frame/memory.h"
+#include "cli/frame/report.h"
+#include <math.h>
+
+static const struct total {
+    const char *name;
+    bool is_count;
+} TOTALS[] = {{"subsystems", true},     {"invalid", true},     {"active_subsystems", true},
+              {"capacity_nats", false}, {"loss_prior", false}, {"loss_kalman", false},
+              {"loss_bound", false},    {"water_level", false}};
+
+bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
+    if (!run->shares[column]) {
+        run->shares[column] = memory_claim(run->job, "the results", run->count);
+    }
+    *view = c3l_array_vector(run->shares[column], run->count);
+    return run->shares[column] != NULL;
+}
+
+static bool report_totals(cli_job *job, const c3l_allocation *allocation) {
+    for (const struct total *next = TOTALS; next < TOTALS + sizeof TOTALS / sizeof *TOTALS;
+         next++) {
+        double value = 0;
+        if (!job_check(job, c3l_allocation_get_number(allocation, next->name, &value))) {
+            return false;
+        }
+        report_set(job->report, next->name,
+                   next->is_count ? report_whole(value) : report_real(value));
+    }
+    double nats = report_number(job->report, "capacity_nats");
+    bool is_given = job_has(job, FLAG_BITS) && !job_has(job, FLAG_EACH);
+    report_set(job->report, "capacity_bits",
+               report_real(is_given ? job->flags[FLAG_BITS].number : c3l_nats_to_bits(nats)));
+    return true;
+}
+
+/* Takes over the allocation. */
+static bool keep(fleet_run *run, c3l_status status, c3l_allocation *allocation) {
+    cli_job *job = run->job;
+    c3l_array nats;
+    c3l_array bound;
+    bool ok = job_check(job, status) && report_totals(job, allocation) &&
+              fleet_make_column(run, SHARE_NATS, &nats) &&
+              fleet_make_column(run, SHARE_BOUND, &bound) &&
+              job_check(job, c3l_allocation_get_array(allocation, "nats", nats)) &&
+              job_check(job, c3l_allocation_get_array(allocation, "loss_bound", bound));
+    c3l_allocation_destroy(allocation);
+    return job_agree(job, ok);
+}
+
+static c3l_status allocate(const fleet_run *run, double nats, c3l_allocation **allocation) {
+    return job_has(run->job, FLAG_EACH)
+               ? c3l_allocation_solve_each(run->fleet, c3l_array_scalar(&nats), allocation)
+               : c3l_allocation_solve(run->fleet, nats, allocation);
+}
+
+bool fleet_share(fleet_run *run, double nats) {
+    c3l_allocation *allocation = NULL;
+    c3l_status status = allocate(run, nats, &allocation);
+    return keep(run, status, allocation);
+}
+
+bool fleet_share_for_loss(fleet_run *run, double loss) {
+    c3l_allocation *allocation = NULL;
+    c3l_status status = c3l_allocation_solve_for_loss(run->fleet, loss, &allocation);
+    return keep(run, status, allocation);
+}
+
+/* To twice the capacity in use or, if that is none or unlimited, to two nats a subsystem. */
+bool fleet_trace_curve(fleet_run *run) {
+    cli_job *job = run->job;
+    double subsystems = report_number(job->report, "subsystems");
+    double used = report_number(job->report, "capacity_nats");
+    double farthest = 2 * (isnormal(used) ? used : subsystems);
+    bool ok = true;
+    for (int i = 0; ok && i < CURVE_POINTS; i++) {
+        progress_show("Drawing", (double)i / CURVE_POINTS);
+        double nats =
+            farthest * i / (CURVE_POINTS - 1) / (job_has(job, FLAG_EACH) ? subsystems : 1);
+        c3l_allocation *point = NULL;
+        ok = job_agree(job, job_check(job, allocate(run, nats, &point)) &&
+                                job_check(job, c3l_allocation_get_number(point, "capacity_nats",
+                                                                         &run->curve_nats[i])) &&
+                                job_check(job, c3l_allocation_get_number(point, "loss_bound",
+                                                                         &run->curve_loss[i])));
+        c3l_allocation_destroy(point);
+    }
+    return ok;
+}

@@ -1,0 +1,142 @@
+#include "cli/commands/sweep/results.h"
+
+#include "cli/frame/memory.h"
+#include "cli/frame/output.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_ROWS_SHOWN = 21, MOST_GROUPS_SHOWN = 3 };
+
+static json_t *report_point(const curve *traced, int64_t i) {
+    json_t *point = json_object();
+    for (curve_column column = 0; column < CURVE_COLUMNS; column++) {
+        report_set(point, curve_column_name(column), report_real(traced->columns[column][i]));
+    }
+    report_set(point, "active_modes", report_whole(traced->columns[CURVE_ACTIVE_MODES][i]));
+    report_set(point, "theorem6", report_boolean(traced->columns[CURVE_THEOREM6][i]));
+    for (int64_t set = 0; set < traced->states.sets.count; set++) {
+        report_append(point, "group_nats",
+                      report_real(traced->states.nats[set * traced->points + i]));
+        report_append(point, "group_ratios", report_real(traced->ratios[set * traced->points + i]));
+    }
+    return point;
+}
+
+void results_report(cli_job *job, const curve *traced) {
+    const grouping *sets = &traced->states.sets;
+    report_set(job->report, "loss_prior", report_real(traced->loss_prior));
+    report_set(job->report, "loss_kalman", report_real(traced->loss_kalman));
+    for (const group *set = sets->groups; set < sets->groups + sets->count; set++) {
+        report_append(job->report, "groups",
+                      json_pack("{ss sI}", "label", set->label, "states", (json_int_t)set->size));
+    }
+    for (int64_t state = 0; state < sets->members; state++) {
+        report_append(job->report, "state_groups", json_integer(sets->group_of[state]));
+    }
+    for (int64_t i = 0; i < traced->points; i++) {
+        report_append(job->report, "points", report_point(traced, i));
+    }
+}
+
+/* Columns of nats for all the groups, and then of ratios for all but the last. */
+static void list_group_columns(const curve *traced, column_heading *headings,
+                               table_column *columns) {
+    int64_t groups = traced->states.sets.count;
+    for (int64_t i = 0; i < 2 * groups - 1; i++) {
+        const double *values = i < groups ? traced->states.nats : traced->ratios;
+        (void)snprintf(headings[i].text, sizeof headings[i].text, "group%d_%s",
+                       (int)(i % groups + 1), i < groups ? "nats" : "ratio");
+        columns[i] = column_of_numbers(headings[i].text, values + i % groups * traced->points,
+                                       traced->points);
+    }
+}
+
+bool results_write(cli_job *job, const curve *traced) {
+    int own = traced->with_agents ? CURVE_COLUMNS : CURVE_AGENT_LOSS;
+    int count = own + 2 * (int)traced->states.sets.count - 1;
+    table_column *columns = calloc((size_t)count, sizeof *columns);
+    column_heading *headings = calloc((size_t)count, sizeof *headings);
+    bool ok = false;
+    if (columns && headings) {
+        for (int i = 0; i < own; i++) {
+            columns[i] =
+                column_of_numbers(curve_column_name(i), traced->columns[i], traced->points);
+        }
+        list_group_columns(traced, headings, columns + own);
+        ok = output_table(job, FLAG_OUT, columns, count, traced->points);
+    } else {
+        memory_ran_out(job);
+    }
+    free(columns);
+    free(headings);
+    return ok;
+}
+
+static size_t groups_shown(const cli_job *job) {
+    size_t count = json_array_size(json_object_get(job->report, "groups"));
+    return count > 1 && count <= MOST_GROUPS_SHOWN ? count : 0;
+}
+
+static void print_headings(const cli_job *job) {
+    printf("%9s %11s", job_has(job, FLAG_BITS_RANGE) ? "bits" : "nats", "bound");
+    if (!job_has(job, FLAG_BOUND_ONLY)) {
+        printf(" %11s %8s", "agent", "gap");
+    }
+    printf("  Theorem 6");
+    for (size_t set = 0; set < groups_shown(job); set++) {
+        printf("  group %zu", set + 1);
+    }
+    putchar('\n');
+}
+
+static void print_point(const cli_job *job, const json_t *point) {
+    bool in_bits = job_has(job, FLAG_BITS_RANGE);
+    printf("%9.5g %11.6g", report_number(point, in_bits ? "capacity_bits" : "capacity_nats"),
+           report_number(point, "loss_bound"));
+    if (!job_has(job, FLAG_BOUND_ONLY)) {
+        printf(" %11.6g %7.3f%%", report_number(point, "agent_loss"),
+               100 * report_number(point, "gap"));
+    }
+    printf("%11s", report_is_true(point, "theorem6") ? "holds" : "fails");
+    for (size_t set = 0; set < groups_shown(job); set++) {
+        double nats = json_number_value(json_array_get(json_object_get(point, "group_nats"), set));
+        printf(" %8.4g", in_bits ? c3l_nats_to_bits(nats) : nats);
+    }
+    putchar('\n');
+}
+
+static void print_groups(const cli_job *job) {
+    const json_t *groups = json_object_get(job->report, "groups");
+    for (size_t set = 0; set < groups_shown(job); set++) {
+        column_heading label;
+        (void)snprintf(label.text, sizeof label.text, "Group %zu", set + 1);
+        text_print_row(label.text, "%s", report_string(json_array_get(groups, set), "label"));
+    }
+    if (json_array_size(groups) > MOST_GROUPS_SHOWN) {
+        text_print_row("Groups", "%zu; --out and --json give their shares",
+                       json_array_size(groups));
+    }
+}
+
+void results_summarize(const cli_job *job) {
+    const json_t *points = json_object_get(job->report, "points");
+    size_t count = json_array_size(points);
+    size_t shown = count < MOST_ROWS_SHOWN ? count : MOST_ROWS_SHOWN;
+    print_groups(job);
+    text_print_row("Loss",
+                   "the mean %s of a step: %.6g with no capacity, and %.6g with unlimited capacity",
+                   system_describe_loss(job), report_number(job->report, "loss_prior"),
+                   report_number(job->report, "loss_kalman"));
+    putchar('\n');
+    print_headings(job);
+    for (size_t row = 0; row < shown; row++) {
+        print_point(job, json_array_get(points, row ? row * (count - 1) / (shown - 1) : 0));
+    }
+    if (shown < count) {
+        printf("These are %zu of %zu capacities; --out and --json give all.\n", shown, count);
+    }
+    putchar('\n');
+}

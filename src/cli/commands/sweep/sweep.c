@@ -1,0 +1,92 @@
+#include "cli/commands/commands.h"
+
+#include "cli/commands/sweep/chart.h"
+#include "cli/commands/sweep/results.h"
+#include "cli/frame/report.h"
+#include "cli/frame/text.h"
+
+/* --groups is checked before the solve, and the blocks are known only after it. */
+static bool solve_and_group(cli_job *job, c3l_steady **steady, grouping *sets) {
+    system_file source = {0};
+    system_matrices matrices = {0};
+    c3l_system *system = NULL;
+    bool has_runs = job_has(job, FLAG_GROUPS);
+    bool ok = system_file_load(&source, job, FOR_STEADY_STATE) &&
+              grouping_create(job, source.states, sets) &&
+              (!has_runs || grouping_by_flag(job, sets)) &&
+              system_file_create_keeping(&source, &matrices, &system) &&
+              system_solve_steady(job, system, steady) &&
+              (has_runs || grouping_by_identical_blocks(job, &matrices, *steady, sets));
+    grouping_label(sets, "state");
+    c3l_system_destroy(system);
+    system_matrices_free(&matrices);
+    input_file_close(&source.file);
+    return ok;
+}
+
+static bool draw(cli_job *job, curve *traced) {
+    chart drawn = {0};
+    bool ok = chart_create(job, traced, &drawn);
+    const plot_panel panels[] = {drawn.loss, drawn.allocation, drawn.ratios};
+    plot picture = {job->operand, panels, .count = traced->states.sets.count > 1 ? 3 : 2};
+    ok = ok && plot_output(job, &picture);
+    chart_free(&drawn);
+    return ok;
+}
+
+static bool run(cli_job *job) {
+    bool in_bits = job_has(job, FLAG_BITS_RANGE);
+    const flag_value *range = &job->flags[in_bits ? FLAG_BITS_RANGE : FLAG_NATS_RANGE];
+    curve traced = {.from = range->number,
+                    .to = range->end,
+                    .points = (int64_t)range->integer,
+                    .in_bits = in_bits,
+                    .with_agents = !job_has(job, FLAG_BOUND_ONLY)};
+    c3l_steady *steady = NULL;
+    double started = seconds_now();
+    bool ok = plot_check(job, job->flags[FLAG_PLOT].text) &&
+              solve_and_group(job, &steady, &traced.states.sets);
+    double was_solved = seconds_now();
+    traced.steady = steady;
+    ok = ok && curve_trace(job, &traced) && report_context_text(job, "device");
+    if (ok) {
+        report_set(job->report, "seconds",
+                   json_pack("{sf sf}", "steady", was_solved - started, "sweep",
+                             seconds_now() - was_solved));
+        results_report(job, &traced);
+    }
+    ok = ok && results_write(job, &traced) && (!job_has(job, FLAG_PLOT) || draw(job, &traced));
+    curve_free(&traced);
+    c3l_steady_destroy(steady);
+    return ok;
+}
+
+static void summarize(const cli_job *job) {
+    const json_t *seconds = json_object_get(job->report, "seconds");
+    system_file_summarize(job);
+    results_summarize(job);
+    text_print_row("Solved", "on %s: the steady state in %.2f s, and the capacities in %.2f s",
+                   report_string(job->report, "device"), report_number(seconds, "steady"),
+                   report_number(seconds, "sweep"));
+    output_summarize(job);
+    plot_summarize(job);
+}
+
+const command sweep_command = {
+    .name = "sweep",
+    .usage = "SYSTEM (--bits | --nats) FROM:TO:COUNT [--out FILE] [--plot FILE]",
+    .purpose = "Find the loss and the allocation over a range of capacities",
+    .details = "Solves the steady state once, and at each capacity finds the bound, an agent's "
+               "loss, whether Theorem 6 holds, each group of states' share of the capacity, and "
+               "its ratio to the last group's. SYSTEM is as for 'c3l solve'. --out is a table with "
+               "a row for each capacity.",
+    .example = "plant.mat --bits 0:64:17 --plot sweep.svg",
+    .operand = "SYSTEM",
+    .accepts = RANGE_FLAGS | ONLY(FLAG_BOUND_ONLY) | ONLY(FLAG_GROUPS) | SYSTEM_FLAGS |
+               ONLY(FLAG_OUT) | ONLY(FLAG_PLOT),
+    .options = "tolerance|dense|effort",
+    .needs_one_of = RANGE_FLAGS,
+    .writes = {.table = ONLY(FLAG_OUT), .bytes = ONLY(FLAG_PLOT)},
+    .run = run,
+    .summarize = summarize,
+};

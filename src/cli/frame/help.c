@@ -1,0 +1,40 @@
+#include "cli/frame/help.h"
+
+#include "cli/frame/text.h"
+#include <stdio.h>
+
+enum { FLAG_COLUMN = 23, COMMAND_COLUMN = 12 };
+
+static void print_flags(const char *title, flag_set flags) {
+    printf("\n%s:\n", title);
+    for (int flag = 0; flag_lookup(flag).name; flag++) {
+        flag_spec spec = flag_lookup(flag);
+        if (flags & ONLY(flag)) {
+            int column = printf("  --%s %s", spec.name, spec.placeholder ? spec.placeholder : "");
+            text_print_wrapped(column, FLAG_COLUMN, spec.help);
+        }
+    }
+}
+
+void help_print_program(const program *self) {
+    printf("Usage: %s COMMAND [FLAGS]\n\n%s\n\nCommands:\n", self->name, self->purpose);
+    for (const command *const *listed = self->commands; *listed; listed++) {
+        text_print_wrapped(printf("  %s", (*listed)->name), COMMAND_COLUMN, (*listed)->purpose);
+    }
+    print_flags("Flags of every command", COMMON_FLAGS);
+    printf("\nExample:\n  %s\n\n", self->example);
+    printf(
+        "Exit codes: 0 done; 2 bad usage or input; 3 no solution, or accuracy not\n"
+        "reached; 4 memory, device or write failure.\n\n'%s COMMAND --help' describes a command.\n",
+        self->name);
+}
+
+void help_print_command(const program *self, const command *chosen) {
+    printf("Usage: %s %s %s\n\n", self->name, chosen->name, chosen->usage);
+    text_print_wrapped(0, 0, chosen->details);
+    if (own_flags(chosen)) {
+        print_flags("Flags", own_flags(chosen));
+    }
+    print_flags("Flags of every command", COMMON_FLAGS);
+    printf("\nExample:\n  %s %s %s\n", self->name, chosen->name, chosen->example);
+}

@@ -1,0 +1,59 @@
+/* A job's output files. They appear together and whole, or not at all, even after Ctrl-C. */
+#ifndef C3L_CLI_FRAME_OUTPUT_H
+#define C3L_CLI_FRAME_OUTPUT_H
+
+#include "cli/frame/job.h"
+#include "io/table.h"
+
+/* Which of a command's flags name files that it writes. --out is of arrays unless it is listed. */
+typedef struct output_kinds {
+    flag_set arrays; /* .npz or .mat */
+    flag_set table;  /* those or .csv */
+    flag_set bytes;  /* any name */
+} output_kinds;
+
+/* The program calls these around a command. Opening refuses to overwrite an input. */
+bool output_open(cli_job *job, output_kinds kinds);
+bool output_commit(cli_job *job);
+void output_abandon(void);
+
+/* Whether the format of --out can hold an array of that many numbers: a check for before the work.
+ */
+bool output_check_size(cli_job *job, int64_t numbers);
+/* The same for a command's matrices, which a command whose --out is a table does not write. */
+bool output_check_matrices(cli_job *job, int64_t numbers);
+
+/* Writes a file that no flag names, which appears at once, and whole or not at all. Without bytes,
+ * only checks that it could. */
+bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size);
+
+/* Each writes to the file that `flag` names, and does nothing if the flag is absent. */
+bool output_array(cli_job *job, int flag, const char *name, c3l_array view);
+bool output_table(cli_job *job, int flag, const table_column *columns, int count, int64_t rows);
+bool output_bytes(cli_job *job, int flag, const void *bytes, size_t size);
+
+typedef struct column_heading {
+    char text[32];
+} column_heading;
+
+/* Column j of a matrix, headed by `stem` and j + 1, which `heading` is to hold. */
+table_column output_column_of_matrix(c3l_array matrix, int j, const char *stem,
+                                     column_heading *heading);
+
+/* One array of --out: a vector, a matrix, or a stack if the job's items are one. */
+typedef struct result {
+    const char *name;
+    int64_t rows, columns; /* no columns: a vector */
+    double *values;
+} result;
+
+/* The first gives the view that its values go in, and the second writes and frees them. */
+bool result_begin(cli_job *job, result *array, c3l_array *slot);
+bool result_end(cli_job *job, result *array);
+/* Needed only after a failure. */
+void result_free(result *array);
+
+/* The summary's row on what was written; nothing without --out. */
+void output_summarize(const cli_job *job);
+
+#endif

@@ -1,0 +1,44 @@
+/* A program is a table of commands. */
+#ifndef C3L_CLI_FRAME_PROGRAM_H
+#define C3L_CLI_FRAME_PROGRAM_H
+
+#include "cli/frame/output.h"
+
+typedef struct command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *purpose; /* one line */
+    const char *details;
+    const char *example; /* what follows the name */
+
+    const char *operand; /* what the usage calls it; NULL if there is none */
+    bool operand_is_optional, operand_repeats;
+    flag_set accepts;    /* besides COMMON_FLAGS */
+    const char *options; /* those of the library that it takes as flags, as in "tolerance|dense" */
+    flag_set needs_one_of, needs_all_of;
+    output_kinds writes;
+
+    /* Does the work and fills the job's report. Returns whether there is a report to print, which
+     * there may be after a failure too. */
+    bool (*run)(cli_job *job);
+    /* Prints the report for a person. */
+    void (*summarize)(const cli_job *job);
+} command;
+
+static inline flag_set own_flags(const command *chosen) {
+    return chosen->accepts | option_flags(chosen->options);
+}
+
+typedef struct program {
+    const char *name;
+    const char *purpose;
+    const char *example;
+    const command *const *commands; /* ends with NULL */
+    const command *implied;         /* the one that runs if none is named, or NULL */
+    const team *ranks;              /* NULL for a lone process */
+} program;
+
+/* Runs the command line and returns the exit code. */
+int program_run(const program *self, int argc, char **argv);
+
+#endif

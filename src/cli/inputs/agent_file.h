@@ -1,0 +1,24 @@
+/* An agent of any kind in a .npz or .mat file. */
+#ifndef C3L_CLI_INPUTS_AGENT_FILE_H
+#define C3L_CLI_INPUTS_AGENT_FILE_H
+
+#include "cli/frame/job.h"
+
+/* c3l_agent_get_number for a name that is known to exist. */
+double agent_number(const c3l_agent *agent, const char *name);
+
+/* What a report says of an agent that was just designed. */
+json_t *report_design(const c3l_agent *agent);
+
+/* Writes to the file that `flag` names, which must be among the command's `writes.arrays`. Does
+ * nothing if the flag is absent. */
+bool agent_file_write(cli_job *job, int flag, const c3l_agent *agent);
+
+/* Reads the file of --agent, and reports what kind of agent it holds. */
+bool agent_file_read(cli_job *job, c3l_agent **agent);
+
+/* The summary's row on an agent that was read, or on one that --agent had written. */
+void agent_file_summarize(const cli_job *job);
+void agent_file_summarize_written(const cli_job *job);
+
+#endif

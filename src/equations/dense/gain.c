@@ -1,0 +1,33 @@
+#include "equations/dense/gain.h"
+
+#include "equations/accuracy.h"
+
+#include <float.h>
+
+/* The largest factor by which elimination shrank a variance is near the condition number of W's
+ * correlations. */
+bool is_sound_root(backend *be, matrix variances, matrix root, double tolerance) {
+    divide_entries(be, variances, diagonal(root), variances);
+    divide_entries(be, variances, diagonal(root), variances);
+    return is_negligible(DBL_EPSILON * largest_magnitude(be, variances), tolerance);
+}
+
+bool refine_gain(backend *be, matrix B, matrix R, double_double XB, double_double T,
+                 double tolerance, matrix F) {
+    require_memory(be, refinement_job(B.rows, B.cols));
+    int64_t start = mark(be);
+    double_double W = dd_copy(be, R);
+    dd_add_product(be, 1, exactly(transposed(B)), XB, W);
+    refinement run = refinement_start(tolerance);
+    for (bool more = true; more;) {
+        int64_t before_step = mark(be);
+        double_double E = {scratch_copy(be, transposed(T.high)),
+                           scratch_copy(be, transposed(T.low))};
+        dd_add_product(be, -1, W, exactly(F), E);
+        more = solve(be, scratch_copy(be, W.high), E.high) &&
+               refinement_continues(be, &run, no_units(), E.high, F);
+        release_to(be, before_step);
+    }
+    release_to(be, start);
+    return refinement_succeeded(run);
+}

@@ -1,0 +1,17 @@
+/* Precise, redundant sensors make W = B'XB + R nearly singular, and cost a gain digits that the
+ * problem does not. Residuals in extended precision win them back. */
+#ifndef C3L_EQUATIONS_DENSE_GAIN_H
+#define C3L_EQUATIONS_DENSE_GAIN_H
+
+#include "linalg/double_double.h"
+
+/* Whether the Cholesky factor of W, whose diagonal is in `variances`, gives a gain that needs no
+ * refinement. Overwrites the variances. */
+bool is_sound_root(backend *be, matrix variances, matrix root, double tolerance);
+
+/* Corrects F towards (B'XB + R)^-1 T', given XB and T. False if float64 cannot tell that matrix
+ * from a singular one. */
+bool refine_gain(backend *be, matrix B, matrix R, double_double XB, double_double T,
+                 double tolerance, matrix F);
+
+#endif

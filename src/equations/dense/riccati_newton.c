@@ -1,0 +1,81 @@
+/* Hewer's iteration, written as corrections to X. With the residual in extended precision, a step
+ * cannot cost digits, and its size measures the error that it removes. */
+#include "equations/dense/gain.h"
+#include "equations/dense/riccati.h"
+#include "equations/dense/stein.h"
+
+/* The next step makes up for whatever a correction lacks. */
+static const double CORRECTION_TOLERANCE = 1e-2;
+
+/* The square of the gain's error reaches X unseen, since no later step removes it. */
+static bool precise_gain(backend *be, const riccati *equation, matrix X, double tolerance,
+                         matrix F) {
+    int64_t start = mark(be);
+    double_double XB = dd_product(be, exactly(X), exactly(equation->B));
+    double_double T = dd_product(be, exactly(transposed(equation->A)), XB);
+    if (equation->S.data)
+        dd_add(be, 1, equation->S, T);
+    fill(be, 0, F);
+    bool exists = refine_gain(be, equation->B, equation->R, XB, T, sqrt(tolerance / SAFETY), F);
+    release_to(be, start);
+    return exists;
+}
+
+/* E = K'XK + F'RF - SF - F'S' + Q - X, for the closed loop K = A - BF. Round-off in F reaches this
+ * form of the residual only to second order. */
+static void precise_residual(backend *be, const riccati *equation, matrix X, matrix F,
+                             double_double K, double_double E) {
+    int64_t start = mark(be);
+    double_double F_transposed = exactly(transposed(F));
+    dd_add(be, -1, X, E);
+    dd_add_product(be, 1, dd_transposed(K), dd_product(be, exactly(X), K), E);
+    release_to(be, start);
+    dd_add_product(be, 1, F_transposed, dd_product(be, exactly(equation->R), exactly(F)), E);
+    if (equation->S.data) {
+        dd_add_product(be, -1, exactly(equation->S), exactly(F), E);
+        dd_add_product(be, -1, F_transposed, exactly(transposed(equation->S)), E);
+    }
+    symmetrize(be, E.high);
+    release_to(be, start);
+}
+
+/* Solves correction = K' correction K + E. */
+static outcome newton_step(backend *be, const riccati *equation, matrix X, matrix F, units scale,
+                           matrix correction) {
+    int64_t start = mark(be);
+    double_double K = dd_copy(be, equation->A);
+    double_double E = dd_copy(be, equation->Q);
+    dd_add_product(be, -1, exactly(equation->B), exactly(F), K);
+    precise_residual(be, equation, X, F, K, E);
+    stein step = {.A = transposed(K.high), .Q = E.high, .phase = "refining", .scale = scale};
+    outcome result = stein_solve(be, step, CORRECTION_TOLERANCE, correction).outcome;
+    release_to(be, start);
+    return result;
+}
+
+verdict riccati_newton(backend *be, const riccati *equation, matrix gain, double tolerance,
+                       matrix X) {
+    require_memory(be, refinement_job(X.rows, equation->B.cols));
+    int64_t start = mark(be);
+    matrix F = scratch_like(be, transposed(equation->B));
+    matrix correction = scratch_like(be, X);
+    units scale = scratch_units(be, X.rows);
+    outcome result = SOLVED;
+    if (gain.data) {
+        fill(be, 0, X);
+        result = newton_step(be, equation, X, gain, no_units(), correction);
+        copy(be, correction, X);
+    }
+    refinement run = refinement_start(tolerance);
+    for (bool more = result == SOLVED; more;) {
+        measure_units(be, X, scale);
+        result = precise_gain(be, equation, X, tolerance, F)
+                     ? newton_step(be, equation, X, F, scale, correction)
+                     : SINGULAR;
+        more = result == SOLVED && refinement_continues(be, &run, scale, correction, X);
+    }
+    release_to(be, start);
+    if (result == SOLVED && !refinement_succeeded(run))
+        result = INACCURATE;
+    return (verdict){.outcome = result, .error = run.error};
+}

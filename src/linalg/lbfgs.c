@@ -1,0 +1,86 @@
+#include "linalg/lbfgs.h"
+
+#include "core/arrays.h"
+
+enum { MOST_VECTORS = 1 + 2 * LBFGS_MOST_STEPS };
+
+/* Where the Hessian is near 2 I, as whitening makes it, this is a cautious first step. */
+static const double FIRST_STEP = 0.1;
+
+static int y_column(int pair) {
+    return 1 + 2 * pair;
+}
+
+static int s_column(int pair) {
+    return 2 + 2 * pair;
+}
+
+void lbfgs_start(backend *be, lbfgs *history, matrix gradient, int most_steps) {
+    history->pairs = 0;
+    history->vectors = scratch(be, gradient.rows, 1 + 2 * most_steps);
+    history->numbers = scratch(be, 1 + 2 * most_steps, 2);
+    copy(be, gradient, columns(history->vectors, 0, 1));
+    history->gg = pow(norm(be, gradient), 2);
+}
+
+/* The two-loop recursion, on the coefficients of the step in the stored vectors. */
+static void find_coefficients(const lbfgs *h, double *coefficients) {
+    int n = h->pairs;
+    double alpha[LBFGS_MOST_STEPS];
+    for (int i = n - 1; i >= 0; i--) {
+        double along = h->sg[i];
+        for (int j = i + 1; j < n; j++)
+            along -= alpha[j] * h->sy[i][j];
+        alpha[i] = along / h->sy[i][i];
+    }
+    double size = n > 0 ? h->sy[n - 1][n - 1] / h->yy[n - 1][n - 1] : FIRST_STEP;
+    coefficients[0] = -size;
+    for (int i = 0; i < n; i++)
+        coefficients[y_column(i)] = size * alpha[i];
+    for (int i = 0; i < n; i++) {
+        double along = coefficients[0] * h->yg[i];
+        for (int j = 0; j < n; j++)
+            along += coefficients[y_column(j)] * h->yy[i][j];
+        for (int j = 0; j < i; j++)
+            along += coefficients[s_column(j)] * h->sy[j][i];
+        coefficients[s_column(i)] = -alpha[i] - along / h->sy[i][i];
+    }
+}
+
+double lbfgs_propose(backend *be, const lbfgs *history, matrix step) {
+    double coefficients[MOST_VECTORS];
+    find_coefficients(history, coefficients);
+    int count = 1 + 2 * history->pairs;
+    matrix mix = block(history->numbers, 0, 0, count, 1);
+    upload(be, column_major(coefficients, count, 1, count), mix);
+    gemm(be, 1, columns(history->vectors, 0, count), mix, 0, step);
+    double derivative = coefficients[0] * history->gg;
+    for (int i = 0; i < history->pairs; i++)
+        derivative +=
+            coefficients[y_column(i)] * history->yg[i] + coefficients[s_column(i)] * history->sg[i];
+    return derivative;
+}
+
+void lbfgs_record(backend *be, lbfgs *history, matrix step, matrix gradient) {
+    int n = history->pairs;
+    int count = 3 + 2 * n;
+    matrix all = columns(history->vectors, 0, count);
+    combine(be, 1, gradient, -1, columns(all, 0, 1), columns(all, y_column(n), 1));
+    copy(be, step, columns(all, s_column(n), 1));
+    copy(be, gradient, columns(all, 0, 1));
+
+    matrix g_and_y = column_major(all.data, all.rows, 2, y_column(n) * all.col_step);
+    matrix products = block(history->numbers, 0, 0, count, 2);
+    double with[2][MOST_VECTORS] = {{0}};
+    gemm(be, 1, transposed(all), g_and_y, 0, products);
+    download(be, products, column_major(with[0], count, 2, MOST_VECTORS));
+    history->gg = with[0][0];
+    for (int i = 0; i <= n; i++) {
+        history->yg[i] = with[0][y_column(i)];
+        history->sg[i] = with[0][s_column(i)];
+        history->yy[i][n] = history->yy[n][i] = with[1][y_column(i)];
+        history->sy[i][n] = with[1][s_column(i)];
+    }
+    /* A pair without positive curvature would point uphill, and is overwritten by the next. */
+    history->pairs += history->sy[n][n] > 1e-12 * norm(be, step) * sqrt(history->yy[n][n]);
+}

@@ -1,0 +1,107 @@
+#include "linalg/roots.h"
+
+#include "kernels/shared/accuracy.h"
+
+#include <float.h>
+
+void drop_round_off(backend *be, matrix variances) {
+    double floor = (double)variances.rows * DBL_EPSILON * largest_magnitude(be, variances);
+    replace_up_to(be, variances, floor, 0, variances);
+}
+
+/* X = V diag(values) V', as a product of a factor with itself so that it is semidefinite. */
+static void compose(backend *be, matrix V, matrix values, matrix X) {
+    sqrt_entries(be, values, values);
+    scale_columns(be, V, values, V);
+    gemm_symmetric(be, 1, V, transposed(V), 0, X);
+}
+
+void keep_eigenvalues_above(backend *be, double floor, matrix X) {
+    int64_t start = mark(be);
+    matrix V = scratch_copy(be, X);
+    matrix values = scratch(be, X.rows, 1);
+    eigen(be, V, values);
+    replace_up_to(be, values, floor, 0, values);
+    compose(be, V, values, X);
+    release_to(be, start);
+}
+
+void symmetric_root(backend *be, matrix X, matrix root) {
+    if (X.is_diagonal) {
+        sqrt_entries(be, X, root);
+        return;
+    }
+    int64_t start = mark(be);
+    matrix V = scratch_copy(be, X);
+    matrix values = scratch(be, X.rows, 1);
+    eigen(be, V, values);
+    drop_round_off(be, values);
+    sqrt_entries(be, values, values);
+    compose(be, V, values, root);
+    release_to(be, start);
+}
+
+/* The deviations are those of X + shift I. Says whether L L' is within `allowed` of X. */
+static bool root_in_own_units(backend *be, matrix X, double shift, double allowed, matrix L) {
+    int64_t start = mark(be);
+    matrix deviations = scratch(be, X.rows, 1);
+    matrix divisors = scratch(be, X.rows, 1);
+    matrix correlations = scratch_like(be, X);
+    sqrt_magnitudes(be, diagonal(X), shift, deviations);
+    replace_up_to(be, deviations, 0, INFINITY, divisors);
+    divide_rows(be, X, divisors, correlations);
+    divide_columns(be, correlations, divisors, correlations);
+    symmetric_root(be, correlations, L);
+    scale_rows(be, deviations, L, L);
+
+    matrix misfit = correlations;
+    gemm_symmetric(be, 1, L, transposed(L), 0, misfit);
+    add(be, -1, X, misfit);
+    bool fits = largest_magnitude(be, misfit) <= allowed;
+    release_to(be, start);
+    return fits;
+}
+
+/* A variance that is only round-off has no units of its own, so the second try shares one unit. */
+void covariance_root(backend *be, matrix X, double misfit, matrix L) {
+    double largest = largest_magnitude(be, X);
+    double allowed = misfit * largest;
+    if (!isfinite(largest) ||
+        !(root_in_own_units(be, X, 0, allowed, L) || root_in_own_units(be, X, largest, allowed, L)))
+        fill(be, NAN, L);
+}
+
+matrix triangular_inverse(backend *be, matrix L) {
+    matrix inverse = scratch_identity(be, L.rows);
+    divide_triangular(be, L, false, inverse);
+    return inverse;
+}
+
+static void clear_upper_triangle(backend *be, matrix A) {
+    if (A.rows < 2)
+        return;
+    int64_t top = A.rows / 2;
+    int64_t rest = A.rows - top;
+    fill(be, 0, block(A, 0, top, top, rest));
+    clear_upper_triangle(be, block(A, 0, 0, top, top));
+    clear_upper_triangle(be, block(A, top, top, rest, rest));
+}
+
+matrix triangular_root(backend *be, matrix X, double jitter) {
+    matrix L = scratch_like(be, X);
+    /* A variance that round-off left at or under 0 needs a size from elsewhere. */
+    double least = DBL_EPSILON * largest_magnitude(be, diagonal(X)) + LEAST_VARIANCE;
+    while (jitter < 1 && !failed(be)) {
+        copy(be, X, L);
+        replace_up_to(be, diagonal(L), 0, least, diagonal(L));
+        scale(be, 1 + jitter, diagonal(L));
+        if (cholesky(be, L)) {
+            clear_upper_triangle(be, L);
+            return L;
+        }
+        jitter *= 100;
+        least *= 100;
+    }
+    fill(be, NAN, L);
+    return L;
+}

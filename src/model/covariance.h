@@ -1,0 +1,18 @@
+/* Reading symmetric and semidefinite inputs, forgiving their round-off and nothing more. */
+#ifndef C3L_MODEL_COVARIANCE_H
+#define C3L_MODEL_COVARIANCE_H
+
+#include "linalg/loading.h"
+
+/* Each entry x may be off by relative |x| + absolute. */
+typedef struct rounding {
+    double relative, absolute;
+} rounding;
+
+rounding rounding_of(c3l_array array);
+
+/* Both load as `load_square` does, and set to->is_diagonal where it is so. */
+void load_symmetric(backend *be, const char *name, c3l_array from, rounding stored, matrix *to);
+void load_covariance(backend *be, const char *name, c3l_array from, rounding stored, matrix *to);
+
+#endif

@@ -1,0 +1,114 @@
+/* A fleet's fingerprint is a polynomial in BASE whose coefficients are its subsystems' hashes, so
+ * those of its parts can be joined. */
+#include "model/fingerprint.h"
+
+#include "linalg/batched.h"
+
+static const uint64_t BASE = 0x9E3779B97F4A7C15U;
+static const uint64_t LOW_BITS = ((uint64_t)1 << 48) - 1;
+
+/* How many scalar subsystems are brought to the host at a time. */
+enum { MOST_ITEMS = 8192 };
+
+static uint64_t mixed(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0xFF51AFD7ED558CCDU + BASE;
+    return hash ^ hash >> 32;
+}
+
+/* The odd constants keep round numbers away from the points where rounding jumps. */
+static uint64_t hash_matrix(uint64_t hash, matrix host) {
+    host.cols = host.data ? host.cols : 0;
+    double largest = 0;
+    for (int64_t j = 0; j < host.cols; j++)
+        for (int64_t i = 0; i < host.rows; i++) {
+            double size = fabs(host.data[i * host.row_step + j * host.col_step]);
+            largest = size > largest ? size : largest;
+        }
+    uint64_t unit = bits_of(0.7310585786 * largest + 0x1p-1000) >> 52 << 52;
+    double factor = 0x1p23 / from_bits(unit);
+    hash = mixed(hash, unit);
+    for (int64_t j = 0; j < host.cols; j++)
+        for (int64_t i = 0; i < host.rows; i++) {
+            double level = host.data[i * host.row_step + j * host.col_step] * factor;
+            hash =
+                mixed(hash, isnan(level) ? 0 : (uint64_t)(int64_t)(level + 0x1p26 + 0.3678794412));
+        }
+    return hash;
+}
+
+static double fingerprint_of(backend *be, const matrix *terms, int count) {
+    backend *cpu = &be->context->cpu;
+    uint64_t hash = 0;
+    for (const matrix *term = terms; term < terms + count; term++) {
+        bool is_away = be != cpu && term->data;
+        matrix host = is_away ? scratch_like(cpu, *term) : *term;
+        if (is_away)
+            download(be, *term, host);
+        if (!failed(be))
+            hash = hash_matrix(hash, host);
+        if (is_away)
+            discard(cpu, host);
+    }
+    return (double)(hash & LOW_BITS);
+}
+
+double fingerprint_model(backend *be, model system) {
+    return fingerprint_of(be, (matrix[]){system.A, system.C, system.Q, system.R}, 4);
+}
+
+double fingerprint_horizon(backend *be, const c3l_system *system) {
+    model given = system->model;
+    return fingerprint_of(
+        be, (matrix[]){given.A, given.C, given.Q, given.R, system->weight, system->initial}, 6);
+}
+
+static void hash_items(backend *be, c3l_array stack, int64_t rows, int64_t cols, uint64_t *hashes) {
+    backend *cpu = &be->context->cpu;
+    int64_t count = stack.shape[0];
+    matrix host = scratch(cpu, count * rows, cols);
+    if (stack.memory == C3L_HOST) {
+        load_squares(cpu, "a subsystem", stack, split_rows(host, count));
+    } else {
+        matrix loaded = scratch_like(be, host);
+        load_squares(be, "a subsystem", stack, split_rows(loaded, count));
+        download(be, loaded, host);
+        discard(be, loaded);
+    }
+    for (int64_t i = 0; i < count && !failed(be); i++)
+        hashes[i] = hash_matrix(hashes[i], block(host, i * rows, 0, rows, cols));
+    discard(cpu, host);
+}
+
+double fingerprint_batch(backend *be, const batch *subsystems) {
+    int64_t d = subsystems->states;
+    int64_t m = subsystems->outputs;
+    int64_t at_a_time = (int64_t)(MOST_ITEMS - 1) * 4 / (d + m) / (d + m) + 1;
+    uint64_t total = 0;
+    uint64_t power = 1;
+    for (int64_t first = 0; first < subsystems->count && !failed(be); first += at_a_time) {
+        int64_t left = subsystems->count - first;
+        batch part = batch_part(subsystems, first, left < at_a_time ? left : at_a_time);
+        uint64_t hashes[MOST_ITEMS];
+        memset(hashes, 0, (size_t)part.count * sizeof *hashes);
+        hash_items(be, part.in[IN_A], d, d, hashes);
+        hash_items(be, part.in[IN_C], m, d, hashes);
+        hash_items(be, part.in[IN_Q], d, d, hashes);
+        hash_items(be, part.in[IN_R], m, m, hashes);
+        for (int64_t i = 0; i < part.count; i++, power *= BASE)
+            total += hashes[i] * power;
+    }
+    return (double)(total & LOW_BITS);
+}
+
+static bool is_fingerprint(double number) {
+    return number >= 0 && number <= (double)LOW_BITS;
+}
+
+double fingerprint_join(double first, int64_t count, double second) {
+    if (!is_fingerprint(first) || !is_fingerprint(second))
+        return NAN;
+    uint64_t shifted = (uint64_t)second;
+    for (uint64_t power = BASE; count > 0; count /= 2, power *= power)
+        shifted *= count % 2 ? power : 1;
+    return (double)(((uint64_t)first + shifted) & LOW_BITS);
+}
