@@ -48,12 +48,11 @@ void yardstick_discard(backend *be, const yardstick *ruler) {
 
 static double time_in_a_row(backend *be, const yardstick *ruler, int count) {
     double start = seconds_now();
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         if (is_gemm(ruler))
             gemm(be, 1, ruler->from, ruler->factor, 0, ruler->to);
         else
             copy(be, ruler->from, ruler->to);
-    }
     if (!failed(be))
         be->ops->wait(be);
     return (seconds_now() - start) / count;

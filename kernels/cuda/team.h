@@ -53,11 +53,13 @@ template <class joiner> SMALL_INLINE double across_team(double own, joiner join)
 }
 
 SMALL lanes team_sum(lanes a) {
-    return across_team(a, [](double x, double y) { return x + y; });
+    return across_team(
+        a, [](double x, double y) { return x + y; });
 }
 
 SMALL lanes team_max(lanes a) {
-    return across_team(a, [](double x, double y) { return fmax(x, y); });
+    return across_team(
+        a, [](double x, double y) { return fmax(x, y); });
 }
 
 #endif

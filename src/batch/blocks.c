@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum axis { UNUSED, STATES, OUTPUTS, MODES, ONE } axis;
+typedef enum block_axis { UNUSED, STATES, OUTPUTS, MODES, ONE } block_axis;
 
 typedef struct layout {
-    axis rows, cols;
+    block_axis rows, cols;
 } layout;
 
 static const layout OF_INPUT[BATCH_INPUTS] = {[IN_A] = {STATES, STATES},
@@ -41,7 +41,7 @@ typedef struct span {
     const int32_t *places;
 } span;
 
-static span span_of(const packing *packed, axis along, int64_t b) {
+static span span_of(const packing *packed, block_axis along, int64_t b) {
     static const int32_t first = 0;
     partition blocks = packed->blocks;
     int64_t outputs = blocks.first_output[b + 1] - blocks.first_output[b];

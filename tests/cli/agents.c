@@ -14,22 +14,18 @@ static double log_determinant(dense X) {
     for (int64_t k = 0; k < X.rows; k++) {
         cr_assert_gt(AT(X, k, k), 0, "a covariance is not positive definite");
         sum += log(AT(X, k, k));
-        for (int64_t i = k + 1; i < X.rows; i++) {
-            for (int64_t j = k + 1; j < X.rows; j++) {
+        for (int64_t i = k + 1; i < X.rows; i++)
+            for (int64_t j = k + 1; j < X.rows; j++)
                 AT(X, i, j) -= AT(X, i, k) * AT(X, k, j) / AT(X, k, k);
-            }
-        }
     }
     return sum;
 }
 
 static dense side_by_side(dense left, dense right) {
     dense both = dense_zeros(left.rows, left.cols + right.cols);
-    for (int64_t i = 0; i < both.rows; i++) {
-        for (int64_t j = 0; j < both.cols; j++) {
+    for (int64_t i = 0; i < both.rows; i++)
+        for (int64_t j = 0; j < both.cols; j++)
             AT(both, i, j) = j < left.cols ? AT(left, i, j) : AT(right, i, j - left.cols);
-        }
-    }
     return both;
 }
 
@@ -231,9 +227,8 @@ Test(agents, a_fleet_of_two_files_loses_what_was_predicted) {
         "'A': [[[0.5, 0.25], [0, 0.75]], [[0.8, 0], [0.1, 0.3]]], 'C': [[1, 2]], 'Q': 1, 'R': 1");
     run_summary("allocate scalars.csv blocks.json --nats 3 --agents a.npz --out t.npz");
     double total = 0;
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 4; i++)
         total += load("t.npz", "agent_loss").at[i];
-    }
     expect_agreement(
         run_json("simulate scalars.csv blocks.json --agent a.npz --steps 1000 --runs 16"), total);
     expect_failure(run("simulate scalars.csv --agent a.npz --steps 10"), 2, "subsystems");

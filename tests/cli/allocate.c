@@ -22,9 +22,8 @@ static double weighted_bound(int i, double nats) {
 
 static double total(dense column) {
     double sum = 0;
-    for (int64_t i = 0; i < column.cols; i++) {
+    for (int64_t i = 0; i < column.cols; i++)
         sum += column.at[i];
-    }
     return sum;
 }
 
@@ -62,9 +61,8 @@ Test(allocate, a_target_loss_and_a_capacity_each) {
     report = run_json("allocate f.csv --nats 0.5 --each --out s.npz");
     expect_close(number(report, "capacity_nats"), 2, 1e-14);
     expect_value(report, "water_level", "null");
-    for (int i = 0; i < COUNT; i++) {
+    for (int i = 0; i < COUNT; i++)
         expect_close(load_column("s.npz", "loss_bound").at[i], weighted_bound(i, 0.5), 1e-13);
-    }
     report = run_json("allocate f.csv --bits inf");
     expect_close(number(report, "loss_bound"), number(report, "loss_kalman"), 1e-15);
     report = run_json("allocate f.csv --bits 0");
@@ -111,9 +109,8 @@ Test(allocate, the_example_is_the_same_in_every_format) {
 }
 
 static void place_block(dense whole, int64_t row, int64_t column, dense block) {
-    for (int64_t i = 0; i < block.rows; i++) {
+    for (int64_t i = 0; i < block.rows; i++)
         memcpy(&AT(whole, row + i, column), &AT(block, i, 0), (size_t)block.cols * sizeof(double));
-    }
 }
 
 /* Two subsystems of 3 states, then three of 2, and one of 4 in a file of its own. */
@@ -139,9 +136,8 @@ Test(allocate, files_of_different_sizes_share_as_one_dense_system_does) {
     expect_close(number(report, "water_level"), number(expected, "water_level"), 1e-11);
     const double *state_nats = load("dense.npz", "state_nats").at;
     dense nats = dense_zeros(1, 6);
-    for (int i = 0; i < 6; state_nats += sizes[i++][0]) {
+    for (int i = 0; i < 6; state_nats += sizes[i++][0])
         nats.at[i] = total(dense_of(1, sizes[i][0], state_nats));
-    }
     expect_matrix(load_column("s.csv", "nats"), nats, 1e-10);
     expect_close(number(json_array_get(json_object_get(report, "files"), 0), "capacity_nats"),
                  nats.at[0] + nats.at[1], 1e-10);

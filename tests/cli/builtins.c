@@ -46,9 +46,8 @@ Test(builtins, info_describes_the_machine) {
     json_t *report = run_json("info --threads 2");
     expect_value(report, "threads", "2");
     const char *keys[] = {"version", "blas", "simd", "gpu"};
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 4; i++)
         cr_expect_gt(json_string_length(json_object_get(report, keys[i])), 0, "%s", keys[i]);
-    }
     expect_phrases(run_summary("info"), "Version|BLAS|SIMD|Threads|GPU");
 }
 

@@ -31,9 +31,8 @@ static void redirect(int descriptor, int chosen, const char *capture) {
 }
 
 static void limit(int resource, rlim_t most) {
-    if (most) {
+    if (most)
         setrlimit(resource, &(struct rlimit){most, most});
-    }
 }
 
 void launch_with_memory(rlim_t bytes) {
@@ -59,9 +58,8 @@ static void become_program(char **words) {
     limit(RLIMIT_FSIZE, launch.file_size_limit);
     limit(RLIMIT_AS, launch.memory_limit);
     limit(RLIMIT_CPU, launch.seconds_limit);
-    if (launch.fatal_folder) {
+    if (launch.fatal_folder)
         die_on_writing(launch.fatal_folder);
-    }
     execv(words[0], words);
     _exit(CANNOT_START);
 }
@@ -72,14 +70,12 @@ pid_t start(const char *arguments) {
     char *words[MAX_WORDS + 1] = {getenv("C3L_COMMAND")};
     cr_assert_not_null(words[0], "set C3L_COMMAND to the program's absolute path");
     char *rest = line;
-    for (int i = 1; i < MAX_WORDS; i++) {
+    for (int i = 1; i < MAX_WORDS; i++)
         words[i] = strtok_r(rest, " ", &rest);
-    }
     pid_t child = fork();
     cr_assert_geq(child, 0);
-    if (child == 0) {
+    if (child == 0)
         become_program(words);
-    }
     return child;
 }
 
@@ -124,13 +120,11 @@ json_t *run_json(const char *format, ...) {
 
 void expect_phrases(const char *text, const char *phrases) {
     char flat[1 << 14] = "";
-    for (size_t i = 0, length = 0; text[i] && length + 1 < sizeof flat; i++) {
-        if (!isspace((unsigned char)text[i])) {
+    for (size_t i = 0, length = 0; text[i] && length + 1 < sizeof flat; i++)
+        if (!isspace((unsigned char)text[i]))
             flat[length++] = text[i];
-        } else if (length > 0 && flat[length - 1] != ' ') {
+        else if (length > 0 && flat[length - 1] != ' ')
             flat[length++] = ' ';
-        }
-    }
     for (const char *phrase = phrases; *phrase; phrase += strspn(phrase, "|")) {
         size_t length = strcspn(phrase, "|");
         cr_expect(memmem(flat, strlen(flat), phrase, length), "no '%.*s' in: %s", (int)length,

@@ -46,9 +46,8 @@ void link_folder(const char *variable, const char *name) {
 static FILE *create(const char *path) {
     char folder[PATH_MAX];
     (void)snprintf(folder, sizeof folder, "%.*s", (int)strcspn(path, "/"), path);
-    if (strchr(path, '/')) {
+    if (strchr(path, '/'))
         mkdir(folder, 0700);
-    }
     FILE *file = fopen(path, "w");
     cr_assert_not_null(file, "cannot create %s", path);
     return file;
@@ -63,9 +62,8 @@ void write_text(const char *path, const char *text) {
 void write_json(const char *path, const char *members) {
     char text[4096];
     (void)snprintf(text, sizeof text, "{%s}", members);
-    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\'')) {
+    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
         *quote = '"';
-    }
     write_text(path, text);
 }
 
@@ -82,9 +80,8 @@ static void write_diagonal(const char *folder, const char *name, int order, doub
     FILE *file = create(path);
     (void)fprintf(file, "%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n", order, order,
                   order);
-    for (int i = 1; i <= order; i++) {
+    for (int i = 1; i <= order; i++)
         (void)fprintf(file, "%d %d %g\n", i, i, value);
-    }
     cr_assert_eq(fclose(file), 0);
 }
 
@@ -99,9 +96,8 @@ void save_arrays(const char *path, const named *arrays) {
     io_error error;
     io_sink *sink = io_create(path, &error);
     cr_assert_not_null(sink, "%s", error.message);
-    for (const named *array = arrays; array->name; array++) {
+    for (const named *array = arrays; array->name; array++)
         cr_assert(io_write(sink, array->name, array->view, &error), "%s", error.message);
-    }
     cr_assert(io_commit(sink, &error), "%s", error.message);
 }
 
@@ -121,9 +117,8 @@ dense load(const char *path, const char *name) {
     io_array array = read_array(path, name);
     cr_assert_lt(array.view.rank, 3, "%s is a stack", name);
     dense matrix = dense_from_view(array.view);
-    if (array.view.rank == 1) {
+    if (array.view.rank == 1)
         matrix = (dense){matrix.at, 1, array.view.shape[0]};
-    }
     io_array_free(&array);
     return matrix;
 }

@@ -12,9 +12,8 @@ enum { MOST_ITEMS = 64, WORDS_SIZE = 1 << 14 };
 c3l_array stack_of_matrices(const dense *items, int64_t count) {
     int64_t size = items[0].rows * items[0].cols;
     dense all = dense_zeros(count, size);
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++)
         memcpy(&AT(all, i, 0), items[i].at, (size_t)size * sizeof(double));
-    }
     return c3l_array_stack(c3l_array_row_major(all.at, items[0].rows, items[0].cols, items[0].cols),
                            count, size);
 }
@@ -42,11 +41,10 @@ static void read_from_csv(const char *path, const char *name, io_array *numbers,
     cr_assert(table && table_find(table, name, &column, &error) && column >= 0, "%s: %s", name,
               error.message);
     table_allow_missing(table);
-    if (numbers) {
+    if (numbers)
         table_take_numbers(table, column, numbers);
-    } else {
+    else
         table_take_names(table, column, texts);
-    }
     cr_assert(table_read(table, &error), "%s", error.message);
     table_close(table);
 }
@@ -84,9 +82,8 @@ const char *load_words(const char *path, const char *name) {
     read_column(path, name, NULL, &texts);
     cr_assert_lt(texts.size, sizeof words);
     char *end = words;
-    for (int64_t i = 0; i < texts.count; i++) {
+    for (int64_t i = 0; i < texts.count; i++)
         end += sprintf(end, "%s ", io_text(&texts, i));
-    }
     io_texts_free(&texts);
     return words;
 }
@@ -108,9 +105,8 @@ static void expect_same_numbers(const char *path, const char *expected, const ch
 
 void expect_same_shares(const char *path, const char *expected, double tolerance) {
     const char *numbers[] = {"nats", "bits", "loss_prior", "loss_kalman", "loss_bound"};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         expect_same_numbers(path, expected, numbers[i], tolerance);
-    }
     const char *texts[] = {"name", "status"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         char wanted[WORDS_SIZE];

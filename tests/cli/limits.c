@@ -19,9 +19,8 @@ TestSuite(limits, .init = enter_capped, .fini = leave_folder);
 static void repeat(const char *path, const char *text, int times) {
     FILE *file = fopen(path, "a");
     cr_assert_not_null(file);
-    for (int i = 0; i < times; i++) {
+    for (int i = 0; i < times; i++)
         (void)fputs(text, file);
-    }
     cr_assert_eq(fclose(file), 0);
 }
 
@@ -89,9 +88,8 @@ Test(limits, an_array_too_large_for_a_mat_file_is_refused_before_the_work) {
                                 "example heat --states 16384",
                                 "example fleet --rows 300000000",
                                 "example stream --rows 9000000"};
-    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         expect_failure(run("%s --out out.mat", jobs[i]), 2, "out.mat|at most 2 GiB|.npz");
-    }
     expect_failure(run("example heat --states 16383 --out out.mat"), 4, "GiB of memory");
 }
 

@@ -18,9 +18,8 @@ static int for_each_row(const char *path, void (*check)(char **cells)) {
     char *rest = strchr(text, '\n');
     for (char *line = NULL; (line = strtok_r(rest, "\r\n", &rest)); rows++) {
         char *cells[MAX_CELLS];
-        for (int i = 0; i < MAX_CELLS; i++) {
+        for (int i = 0; i < MAX_CELLS; i++)
             cells[i] = strsep(&line, ",");
-        }
         check(cells);
     }
     return rows;
@@ -62,9 +61,8 @@ static void check_paper_row(char **cells) {
     const json_t *shares = json_object_get(report, "state_nats");
     cr_assert_eq(json_array_size(shares), 300);
     double groups[3] = {0};
-    for (size_t state = 0; state < 300; state++) {
+    for (size_t state = 0; state < 300; state++)
         groups[group_of(cells[0], state)] += json_number_value(json_array_get(shares, state));
-    }
     for (int i = 0; i < 3; i++) {
         double expected = strtod(cells[4 + i], NULL);
         cr_expect_float_eq(groups[i], expected, 1e-7 * (expected > 0 ? expected : 1),

@@ -9,9 +9,8 @@ enum { STORED = 20 };
 
 static dense prepared(const double *features) {
     dense x = dense_zeros(1, STREAM_WIDTH + 1);
-    for (int j = 0; j <= STREAM_WIDTH; j++) {
+    for (int j = 0; j <= STREAM_WIDTH; j++)
         x.at[j] = (j < STREAM_WIDTH ? features[j] : 1) / sqrt(STREAM_WIDTH + 1);
-    }
     return x;
 }
 
@@ -53,9 +52,8 @@ static dense refitted_mic(dense X, dense Y, double sigma, double ridge, double e
 
 static dense one_hot(dense labels, int64_t classes) {
     dense Y = dense_zeros(labels.rows, classes);
-    for (int64_t row = 0; row < labels.rows; row++) {
+    for (int64_t row = 0; row < labels.rows; row++)
         AT(Y, row, (int64_t)labels.at[row]) = 1;
-    }
     return Y;
 }
 

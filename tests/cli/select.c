@@ -208,9 +208,8 @@ Test(select, a_failed_save_leaves_the_old_checkpoint_and_output) {
 
 Test(select, a_long_label_is_cut_between_characters) {
     char text[2048] = "x,label\n1,";
-    for (size_t end = strlen(text), i = 0; i < 600; i++) {
+    for (size_t end = strlen(text), i = 0; i < 600; i++)
         memcpy(text + end + 2 * i, "é", 3);
-    }
     write_text("rows.csv", text);
     const json_t *names = json_object_get(run_json("select rows.csv --slots 1"), "class_names");
     cr_expect_eq(json_string_length(json_array_get(names, 0)), 1022);

@@ -28,9 +28,8 @@ Test(solve, scalar_report_matches_corollary_9) {
         {"states", "1"},      {"outputs", "1"},  {"capacity_bits", "2.0"}, {"active_modes", "1"},
         {"theorem6", "true"}, {"agent", "null"}, {"device", "\"cpu\""},    {"ignored", "[]"},
     };
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
         expect_value(report, values[i][0], values[i][1]);
-    }
 }
 
 Test(solve, zero_and_infinite_capacity_give_the_prior_and_the_filter) {
@@ -47,9 +46,8 @@ Test(solve, zero_and_infinite_capacity_give_the_prior_and_the_filter) {
 
 static dense diagonal(dense row) {
     dense D = dense_zeros(row.cols, row.cols);
-    for (int64_t i = 0; i < row.cols; i++) {
+    for (int64_t i = 0; i < row.cols; i++)
         AT(D, i, i) = row.at[i];
-    }
     return D;
 }
 

@@ -105,13 +105,11 @@ Test(sweep, bad_ranges_and_groups_are_refused) {
     write_json("s.json", TWO_SCALARS);
     const char *ranges[] = {"4",       "0:4",    "4:0:3",   "0:4:0",  "0:4:1",
                             "0:inf:3", "-1:4:3", "0:4:2.5", "0:4:3:1"};
-    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
         expect_refusal(2, "FROM:TO:COUNT|as in 0:100:21", "sweep s.json --nats=%s", ranges[i]);
-    }
     const char *groups[] = {"", "1,", "1,,1", "0,2", "1;1"};
-    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         expect_refusal(2, "--groups|commas", "sweep s.json --nats 0:1:2 --groups=%s", groups[i]);
-    }
     expect_refusal(2, "adds up to 3|number 2", "sweep s.json --nats 0:1:2 --groups 1,2");
     expect_refusal(2, "only one of", "sweep s.json --nats 0:1:2 --bits 0:1:2");
 }

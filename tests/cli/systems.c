@@ -34,9 +34,8 @@ filter settled_filter(model system) {
 
 dense settled_covariance(dense A, dense Q) {
     dense X = Q;
-    for (int step = 0; step < STEPS_TO_SETTLE; step++) {
+    for (int step = 0; step < STEPS_TO_SETTLE; step++)
         X = dense_sum(dense_congruence(A, X), 1, Q);
-    }
     return X;
 }
 

@@ -44,9 +44,8 @@ static const char *read_screen(int screen) {
     static char shown[1 << 16];
     size_t length = 0;
     close(launch.stderr_descriptor);
-    for (ssize_t more = 1; more > 0; length += more > 0 ? (size_t)more : 0) {
+    for (ssize_t more = 1; more > 0; length += more > 0 ? (size_t)more : 0)
         more = read(screen, shown + length, sizeof shown - 1 - length);
-    }
     return shown;
 }
 

@@ -61,9 +61,8 @@ Test(usage, a_bad_line_is_refused_with_its_cause) {
         {"solve absent.npz --bits 1", "absent.npz"},
     };
     write_json("s.json", "'A': 0.5, 'C': 1, 'Q': 1, 'R': 1");
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect_failure(run("%s", cases[i][0]), 2, cases[i][1]);
-    }
 }
 
 Test(usage, a_malformed_value_is_refused_with_what_is_wanted) {
@@ -75,9 +74,8 @@ Test(usage, a_malformed_value_is_refused_with_what_is_wanted) {
         {"--threads=1.5", "not '1.5'"},    {"--seed=-1", "a whole number from 0"},
         {"--noise=in", "--noise input"},   {"--seed=18446744073709551616", "2^64 - 1"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect_failure(run("solve s.json %s", cases[i][0]), 2, cases[i][1]);
-    }
 }
 
 Test(usage, flags_go_anywhere_and_two_dashes_end_them) {

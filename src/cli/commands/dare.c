@@ -18,18 +18,16 @@ static double *entry(c3l_array X, int64_t i, int64_t j) {
 static void forgive_rounding(const input *stored, c3l_array X) {
     int64_t n = stored->rows;
     double largest = 0;
-    for (int64_t k = 0; k < n * n; k++) {
+    for (int64_t k = 0; k < n * n; k++)
         largest = fmax(largest, fabs(*entry(X, k / n, k % n)));
-    }
     double relative = stored->array.relative_error + DBL_EPSILON;
     double forgiven = 2 * (relative * largest + stored->array.absolute_error);
     for (int64_t i = 0; i < n; i++) {
         for (int64_t j = 0; j < i; j++) {
             double *lower = entry(X, i, j);
             double *upper = entry(X, j, i);
-            if (fabs(*lower - *upper) <= forgiven) {
+            if (fabs(*lower - *upper) <= forgiven)
                 *lower = *upper = 0.5 * (*lower + *upper);
-            }
         }
     }
 }
@@ -37,9 +35,8 @@ static void forgive_rounding(const input *stored, c3l_array X) {
 static c3l_array symmetric_view(const input *stored) {
     c3l_array all = input_view(stored);
     bool is_needed = stored->rows == stored->columns && input_is_rounded(stored);
-    for (int64_t item = 0; is_needed && item < stack_count(all); item++) {
+    for (int64_t item = 0; is_needed && item < stack_count(all); item++)
         forgive_rounding(stored, stack_item(all, item));
-    }
     return all;
 }
 
@@ -71,9 +68,8 @@ static bool find_matrices(input_file *file) {
 static bool find_cross_term(input_file *file) {
     const input *B = &file->inputs[DARE_B];
     input *S = &file->inputs[DARE_S];
-    if (!input_find_optional(file, S, "S")) {
+    if (!input_find_optional(file, S, "S"))
         return false;
-    }
     return !S->name || (shape_check_input_matrix(file, S, B->rows) &&
                         (S->columns == B->columns ||
                          input_misfit(file, S, "it must be %" PRId64 " x %" PRId64 ", as %s is",

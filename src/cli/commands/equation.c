@@ -7,9 +7,8 @@
 
 bool equation_report(cli_job *job, const char *key, const result *residuals) {
     double worst = 0;
-    for (int64_t item = 0; item < residuals->rows; item++) {
+    for (int64_t item = 0; item < residuals->rows; item++)
         worst = fmax(worst, residuals->values[item]);
-    }
     report_set(job->report, key, report_real(worst));
     return report_context_text(job, "device");
 }

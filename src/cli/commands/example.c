@@ -54,9 +54,8 @@ static bool generate(cli_job *job, int64_t d, int64_t m) {
     int64_t side = d > m ? d : m;
     bool ok = output_check_size(job, side * side) &&
               memory_check(job, (double)(2 * d * d + m * d + m * m));
-    for (int i = 0; ok && i < MATRIX_COUNT; i++) {
+    for (int i = 0; ok && i < MATRIX_COUNT; i++)
         ok = result_begin(job, &matrices[i], &views[i]);
-    }
     ok = ok && job_check(job, c3l_example_generate(job->context, job->operand,
                                                    job->flags[FLAG_SEED].integer, views[0],
                                                    views[1], views[2], views[3]));
@@ -77,9 +76,8 @@ static bool write_system(cli_job *job, const struct example *chosen) {
 
 static bool write_example(cli_job *job, const struct example *chosen) {
     bool has_size = job_has(job, FLAG_STATES) || job_has(job, FLAG_OUTPUTS);
-    if (!job_has(job, FLAG_OUT)) {
+    if (!job_has(job, FLAG_OUT))
         return fail(&job->why, EXIT_INVALID, "example %s needs --out FILE", chosen->name);
-    }
     if (chosen->write ? has_size : job_has(job, FLAG_ROWS)) {
         return fail(&job->why, EXIT_INVALID, "the size of example %s is set by %s", chosen->name,
                     chosen->write ? "--rows N" : "--states D and --outputs M");
@@ -90,18 +88,15 @@ static bool write_example(cli_job *job, const struct example *chosen) {
 }
 
 static const struct example *find_example(const char *name) {
-    for (int i = 0; i < EXAMPLE_COUNT; i++) {
-        if (strcmp(EXAMPLES[i].name, name) == 0) {
+    for (int i = 0; i < EXAMPLE_COUNT; i++)
+        if (strcmp(EXAMPLES[i].name, name) == 0)
             return &EXAMPLES[i];
-        }
-    }
     return NULL;
 }
 
 static bool run(cli_job *job) {
-    if (!job->operand) {
+    if (!job->operand)
         return list_examples(job);
-    }
     const struct example *chosen = find_example(job->operand);
     return chosen ? write_example(job, chosen)
                   : fail(&job->why, EXIT_INVALID,
@@ -110,18 +105,16 @@ static bool run(cli_job *job) {
 
 static void summarize(const cli_job *job) {
     if (!job->operand) {
-        for (int i = 0; i < EXAMPLE_COUNT; i++) {
+        for (int i = 0; i < EXAMPLE_COUNT; i++)
             text_print_row(EXAMPLES[i].name, "%s", EXAMPLES[i].description);
-        }
         printf("\nWrite one with: c3l example NAME --out FILE\n");
         return;
     }
     const struct example *chosen = find_example(job->operand);
-    if (chosen && chosen->summarize) {
+    if (chosen && chosen->summarize)
         chosen->summarize(job);
-    } else {
+    else
         system_summarize_sizes(job, "Example");
-    }
     output_summarize(job);
 }
 

@@ -44,9 +44,8 @@ static bool has_pairs(const struct paper_case *chosen) {
 static bool solve_case(cli_job *job, const struct paper_case *chosen, c3l_steady **steady) {
     const int64_t size = (int64_t)STATES * STATES;
     double *values = memory_allocate(job, "the system", 4 * size);
-    if (!values) {
+    if (!values)
         return false;
-    }
     c3l_array A = c3l_array_row_major(values, STATES, STATES, STATES);
     c3l_array C = c3l_array_with_data(A, values + size, C3L_FLOAT64);
     c3l_array Q = c3l_array_with_data(A, values + 2 * size, C3L_FLOAT64);
@@ -61,12 +60,10 @@ static bool solve_case(cli_job *job, const struct paper_case *chosen, c3l_steady
 }
 
 static bool group_case(cli_job *job, const struct paper_case *chosen, grouping *sets) {
-    if (!grouping_create(job, STATES, sets)) {
+    if (!grouping_create(job, STATES, sets))
         return false;
-    }
-    for (int state = 0; state < STATES; state++) {
+    for (int state = 0; state < STATES; state++)
         grouping_add(sets, state, has_pairs(chosen) ? state % 3 == 2 : state / (STATES / 3));
-    }
     for (int64_t set = 0; set < sets->count; set++) {
         (void)snprintf(sets->groups[set].label, sizeof sets->groups[set].label, "%s",
                        chosen->labels[set]);
@@ -90,9 +87,8 @@ static bool draw_figure(cli_job *job, int figure, plot_panel panel) {
     panel.y.is_logarithmic = false;
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
         figure_path path = path_of(job, figure, FORMATS[i]);
-        if (!plot_draw(job, path.text, &(plot){.panels = &panel, .count = 1})) {
+        if (!plot_draw(job, path.text, &(plot){.panels = &panel, .count = 1}))
             return false;
-        }
         report_append(job->report, "files", report_text(path.text));
     }
     return true;
@@ -103,9 +99,8 @@ static void follow_paper_on_pairs(curve *traced, chart *drawn) {
     static const double BY_SIZE[] = {2, 2};
     drawn->allocation.series[0].color = PLOT_RED;
     drawn->allocation.series[1].color = PLOT_GREEN;
-    for (int64_t i = 0; i < traced->points; i++) {
+    for (int64_t i = 0; i < traced->points; i++)
         traced->ratios[i] = traced->columns[CURVE_THEOREM6][i] != 0 ? traced->ratios[i] : NAN;
-    }
     drawn->ratios.y.label = "Nats of the 2 x 2 blocks over the 1 x 1";
     drawn->ratios.series[0].label = "Ratio";
     drawn->ratios.series[1] = (plot_series){PLOT_DASHES, "Ratio of the sizes", 2, drawn->ends,
@@ -120,9 +115,8 @@ static bool draw_case(cli_job *job, int index) {
     chart drawn = {0};
     ok = ok && group_case(job, chosen, &traced.states.sets) && curve_trace(job, &traced) &&
          chart_create(job, &traced, &drawn);
-    if (ok && has_pairs(chosen)) {
+    if (ok && has_pairs(chosen))
         follow_paper_on_pairs(&traced, &drawn);
-    }
     ok = ok && draw_figure(job, 2 * index, drawn.allocation) &&
          draw_figure(job, 2 * index + 1, has_pairs(chosen) ? drawn.ratios : drawn.loss);
     if (ok && traced.failing_ranges > 0) {
@@ -143,19 +137,16 @@ static bool run(cli_job *job) {
                     strerror(errno));
     }
     bool ok = plot_check(job, path_of(job, 0, "png").text);
-    if (!ok && is_new) {
+    if (!ok && is_new)
         (void)remove(folder);
-    }
-    for (int index = 0; ok && index < CASE_COUNT; index++) {
+    for (int index = 0; ok && index < CASE_COUNT; index++)
         ok = draw_case(job, index);
-    }
     return ok;
 }
 
 static void summarize(const cli_job *job) {
-    for (int figure = 0; figure < 2 * CASE_COUNT; figure++) {
+    for (int figure = 0; figure < 2 * CASE_COUNT; figure++)
         puts(TITLES[figure]);
-    }
     putchar('\n');
     text_print_row("Theorem 6", "holds throughout Cases 1 to 3, and in Case 4 from %.4f nats up",
                    report_number(job->report, "grey_band_end_nats"));

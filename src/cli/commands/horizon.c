@@ -53,9 +53,8 @@ static bool fill_table(cli_job *job, c3l_horizon *horizon, int64_t steps, double
 static bool tabulate(cli_job *job, c3l_horizon *horizon, int64_t steps) {
     double *values = memory_claim(job, "the table", COLUMN_COUNT * steps);
     table_column columns[COLUMN_COUNT];
-    for (int j = 0; values && j < COLUMN_COUNT; j++) {
+    for (int j = 0; values && j < COLUMN_COUNT; j++)
         columns[j] = column_of_numbers(COLUMNS[j][0], values + j * steps, steps);
-    }
     bool ok = values && fill_table(job, horizon, steps, values) &&
               output_table(job, FLAG_OUT, columns, COLUMN_COUNT, steps);
     free(values);

@@ -7,9 +7,8 @@
 static bool run(cli_job *job) {
     report_set(job->report, "version", json_string(c3l_version()));
     if (!report_context_text(job, "blas") || !report_context_text(job, "simd") ||
-        !report_context_text(job, "threads")) {
+        !report_context_text(job, "threads"))
         return false;
-    }
     long threads = strtol(report_string(job->report, "threads"), NULL, 10);
     report_set(job->report, "threads", json_integer(threads));
     return report_context_text(job, "gpu");

@@ -34,18 +34,16 @@ static bool solve_stack(cli_job *job, system_file *source, result *results) {
     system_matrices in;
     c3l_array out[RESULT_COUNT];
     bool ok = stack_prepare(source, &in);
-    for (int i = 0; ok && i < RESULT_COUNT; i++) {
+    for (int i = 0; ok && i < RESULT_COUNT; i++)
         ok = result_begin(job, &results[i], &out[i]);
-    }
     ok = ok && job_check(job, c3l_kalman_solve_batch(
                                   job->context, in.of[SYSTEM_A].view, in.of[SYSTEM_C].view,
                                   in.of[SYSTEM_Q].view, in.of[SYSTEM_R].view, job->options,
                                   out[FILTER_P], out[FILTER_M], out[FILTER_K], out[FILTER_L],
                                   out[RESIDUALS], c3l_array_none()));
     system_matrices_free(&in);
-    for (int i = 0; ok && i < RESIDUALS; i++) {
+    for (int i = 0; ok && i < RESIDUALS; i++)
         ok = result_end(job, &results[i]);
-    }
     return ok;
 }
 
@@ -58,9 +56,8 @@ static bool solve_all(cli_job *job, system_file *source) {
                                     {"the residuals", job->items.count, 0, NULL}};
     bool ok = (job->items.stacked ? solve_stack : solve_one)(job, source, results) &&
               equation_report(job, "residual_riccati", &results[RESIDUALS]);
-    for (int i = 0; i < RESULT_COUNT; i++) {
+    for (int i = 0; i < RESULT_COUNT; i++)
         result_free(&results[i]);
-    }
     return ok;
 }
 

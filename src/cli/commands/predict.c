@@ -14,9 +14,8 @@ static bool write_table(cli_job *job, c3l_array predictions) {
     int width = (int)predictions.shape[1];
     table_column *columns = calloc((size_t)width, sizeof *columns);
     column_heading *headings = calloc((size_t)width, sizeof *headings);
-    for (int j = 0; columns && headings && j < width; j++) {
+    for (int j = 0; columns && headings && j < width; j++)
         columns[j] = output_column_of_matrix(predictions, j, "state", &headings[j]);
-    }
     bool ok = columns && headings
                   ? output_table(job, FLAG_OUT, columns, width, predictions.shape[0])
                   : memory_ran_out(job);
@@ -47,9 +46,8 @@ static bool predict(cli_job *job, const c3l_agent *agent, c3l_array observations
     report_set(job->report, "outputs", json_integer(observations.shape[1]));
     report_set(job->report, "states", json_integer(width));
     if (!check_steps(job, agent, steps) || !output_check_size(job, steps * width) ||
-        !memory_check(job, (double)steps * (double)width)) {
+        !memory_check(job, (double)steps * (double)width))
         return false;
-    }
     double *values = memory_allocate(job, "the predictions", steps * width);
     c3l_array predictions = c3l_array_row_major(values, steps, width, width);
     c3l_runner *runner = NULL;

@@ -21,9 +21,8 @@ typedef struct selection {
 
 static bool choose_policy(selection *self) {
     cli_job *job = self->job;
-    if (self->buffer) {
+    if (self->buffer)
         return job_check(job, c3l_replay_get_text(self->buffer, "policy", &self->policy));
-    }
     const char *given = job->flags[FLAG_POLICY].text;
     self->policy = given ? given : c3l_replay_policy_name(0);
     if (!job_has(job, FLAG_SLOTS) && job_has(job, FLAG_STATE)) {
@@ -36,9 +35,8 @@ static bool choose_policy(selection *self) {
 }
 
 static bool load(selection *self) {
-    if (!state_load(self->job, &self->layout, &self->buffer) || !choose_policy(self)) {
+    if (!state_load(self->job, &self->layout, &self->buffer) || !choose_policy(self))
         return false;
-    }
     self->data.needs_weights = strcmp(self->policy, "weighted") == 0;
     return data_load(&self->data, &self->layout);
 }
@@ -71,9 +69,8 @@ static bool offer_rows(const selection *self) {
 
 static json_t *integer_list(const double *values, int64_t count) {
     json_t *list = json_array();
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++)
         json_array_append_new(list, report_whole(values[i]));
-    }
     return list;
 }
 
@@ -104,9 +101,8 @@ static bool write_kept(const selection *self) {
     json_t *report = self->job->report;
     int64_t stored = report_integer(report, "stored");
     double *positions = fetch(self, "positions", report_integer(report, "slots"));
-    if (!positions) {
+    if (!positions)
         return false;
-    }
     qsort(positions, (size_t)stored, sizeof *positions, compare_positions);
     report_set(report, "kept", integer_list(positions, stored));
     table_column kept = column_of_numbers("kept", positions, stored);
@@ -124,15 +120,13 @@ static bool report_classes(const selection *self) {
         return true;
     }
     double *counts = fetch(self, "class_counts", classes);
-    if (!counts) {
+    if (!counts)
         return false;
-    }
     report_set(report, "class_counts", integer_list(counts, classes));
     memset(counts, 0, (size_t)classes * sizeof *counts);
     const double *labels = self->data.targets.view.data;
-    for (int64_t row = 0; row < self->data.rows; row++) {
+    for (int64_t row = 0; row < self->data.rows; row++)
         counts[(int64_t)labels[row]]++;
-    }
     report_set(report, "class_rows", integer_list(counts, classes));
     free(counts);
     return true;
@@ -169,25 +163,21 @@ static void print_class(const json_t *report, size_t index) {
     double kept = json_number_value(json_array_get(json_object_get(report, "class_counts"), index));
     printf("  %10.0f %5.1f%%  %8.0f %5.1f%%  ", rows, 100 * rows / report_number(report, "rows"),
            kept, 100 * kept / report_number(report, "stored"));
-    if (json_object_get(report, "class_names")) {
+    if (json_object_get(report, "class_names"))
         printf("%s\n", name ? name : "(not seen yet)");
-    } else {
+    else
         printf("%zu\n", index);
-    }
 }
 
 static void print_classes(const json_t *report) {
     size_t classes = json_array_size(json_object_get(report, "class_counts"));
-    if (classes == 0) {
+    if (classes == 0)
         return;
-    }
     printf("\n  %17s  %15s  class\n", "in this file", "in the buffer");
-    for (size_t i = 0; i < classes && i < MOST_CLASSES_LISTED; i++) {
+    for (size_t i = 0; i < classes && i < MOST_CLASSES_LISTED; i++)
         print_class(report, i);
-    }
-    if (classes > MOST_CLASSES_LISTED) {
+    if (classes > MOST_CLASSES_LISTED)
         printf("  and %zu more, which --json lists\n", classes - MOST_CLASSES_LISTED);
-    }
     putchar('\n');
 }
 
@@ -209,9 +199,8 @@ static void summarize(const cli_job *job) {
     text_print_row("Selected", "on %s in %.2f s, after %.2f s of reading",
                    report_string(report, "device"), report_number(seconds, "select"),
                    report_number(seconds, "read"));
-    if (job_has(job, FLAG_STATE)) {
+    if (job_has(job, FLAG_STATE))
         text_print_row("Saved", "the buffer to %s", job->flags[FLAG_STATE].text);
-    }
     output_summarize(job);
 }
 

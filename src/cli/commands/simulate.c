@@ -57,13 +57,11 @@ static bool add_fleet(cli_job *job, const char *path, c3l_simulation *simulation
 }
 
 static bool add_operands(cli_job *job, c3l_agent_kind kind, c3l_simulation *simulation) {
-    if (kind != C3L_AGENT_FLEET) {
+    if (kind != C3L_AGENT_FLEET)
         return add_system(job, kind, simulation);
-    }
     bool ok = true;
-    for (int i = 0; ok && i < job->operand_count; i++) {
+    for (int i = 0; ok && i < job->operand_count; i++)
         ok = add_fleet(job, job->operands[i], simulation);
-    }
     return ok;
 }
 
@@ -71,9 +69,8 @@ static bool check_fingerprint(cli_job *job, const c3l_agent *agent,
                               const c3l_simulation *simulation) {
     double designed_for = agent_number(agent, "fingerprint");
     double found = 0;
-    if (!job_check(job, c3l_simulation_get_number(simulation, "fingerprint", &found))) {
+    if (!job_check(job, c3l_simulation_get_number(simulation, "fingerprint", &found)))
         return false;
-    }
     report_set(job->report, "same_system",
                isnan(designed_for) ? json_null() : json_boolean(found == designed_for));
     if (!isnan(designed_for) && found != designed_for) {
@@ -96,9 +93,8 @@ static bool report_results(cli_job *job, const c3l_agent *agent, const c3l_simul
                    {"loss_stderr", report_real}};
     for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
         double value = 0;
-        if (!job_check(job, c3l_simulation_get_number(simulation, NUMBERS[i].name, &value))) {
+        if (!job_check(job, c3l_simulation_get_number(simulation, NUMBERS[i].name, &value)))
             return false;
-        }
         report_set(job->report, NUMBERS[i].name, NUMBERS[i].convert(value));
     }
     report_set(job->report, "loss_predicted", report_real(agent_number(agent, "loss")));
@@ -139,18 +135,14 @@ static void print_losses(const cli_job *job) {
     printf("\nLoss: the %s, %s (state units^2)\n", system_describe_loss(job),
            job_has(job, FLAG_STEPS) ? "mean of a step after burn-in" : "total over the steps");
     printf("  %12.6g  measured", loss);
-    if (isfinite(error)) {
+    if (isfinite(error))
         printf(", with a standard error of %.2g", error);
-    }
-    if (isfinite(predicted)) {
+    if (isfinite(predicted))
         printf("\n  %12.6g  predicted by the design", predicted);
-    }
-    if (isfinite(predicted + error) && error > 0) {
+    if (isfinite(predicted + error) && error > 0)
         printf(", which is %.1f standard errors away", fabs(loss - predicted) / error);
-    }
-    if (isfinite(bound)) {
+    if (isfinite(bound))
         printf("\n  %12.6g  the bound at the agent's capacity", bound);
-    }
     printf("\n\n");
 }
 
@@ -158,12 +150,10 @@ static void summarize(const cli_job *job) {
     const json_t *files = json_object_get(job->report, "files");
     int64_t runs = report_integer(job->report, "runs");
     int64_t steps = report_integer(job->report, "steps");
-    for (size_t i = 0; i < json_array_size(files); i++) {
+    for (size_t i = 0; i < json_array_size(files); i++)
         fleet_file_summarize(job, json_array_get(files, i));
-    }
-    if (!files) {
+    if (!files)
         system_file_summarize(job);
-    }
     agent_file_summarize(job);
     print_losses(job);
     text_print_row("Simulated",

@@ -17,9 +17,8 @@ static bool read_record(cli_job *job, const c3l_simulation *simulation, record *
     double points = 0;
     double traced = 0;
     if (!job_check(job, c3l_simulation_get_number(simulation, "points", &points)) ||
-        !job_check(job, c3l_simulation_get_number(simulation, "traced", &traced))) {
+        !job_check(job, c3l_simulation_get_number(simulation, "traced", &traced)))
         return false;
-    }
     int64_t n = found->points = (int64_t)points;
     const struct {
         const char *name;
@@ -31,9 +30,8 @@ static bool read_record(cli_job *job, const c3l_simulation *simulation, record *
         {"prediction", c3l_array_column_major(found->prediction, n, (int64_t)traced, n)},
     };
     bool ok = true;
-    for (size_t i = 0; ok && i < sizeof arrays / sizeof *arrays; i++) {
+    for (size_t i = 0; ok && i < sizeof arrays / sizeof *arrays; i++)
         ok = job_check(job, c3l_simulation_get_array(simulation, arrays[i].name, arrays[i].view));
-    }
     return ok;
 }
 
@@ -46,9 +44,8 @@ static bool average_losses(cli_job *job, const c3l_agent *agent, const record *r
     for (int64_t point = 0, step = 0; ok && point < run->points; point++) {
         int64_t end = (int64_t)run->step[point];
         double length = (double)(end - step);
-        for (means[point] = 0; step < end; step++) {
+        for (means[point] = 0; step < end; step++)
             means[point] += losses[step] / length;
-        }
     }
     free(losses);
     return ok;
@@ -56,9 +53,8 @@ static bool average_losses(cli_job *job, const c3l_agent *agent, const record *r
 
 bool simulate_plot(cli_job *job, const c3l_agent *agent, const c3l_simulation *simulation) {
     record run;
-    if (!read_record(job, simulation, &run)) {
+    if (!read_record(job, simulation, &run))
         return false;
-    }
     double predicted[MOST_POINTS];
     double bound[MOST_POINTS];
     double first_steps[MOST_POINTS];

@@ -47,9 +47,8 @@ static bool report_numbers(cli_job *job, const solution *solved) {
         double value = 0;
         if (!job_check(job, spec->from == OF_BOUND
                                 ? c3l_bound_get_number(solved->bound, spec->name, &value)
-                                : c3l_steady_get_number(solved->steady, spec->name, &value))) {
+                                : c3l_steady_get_number(solved->steady, spec->name, &value)))
             return false;
-        }
         report_set(job->report, spec->name, spec->convert(value));
     }
     return report_context_text(job, "device");
@@ -65,9 +64,8 @@ static bool deliver_array(cli_job *job, const solution *solved, const struct arr
               job_check(job, spec->from == OF_BOUND
                                  ? c3l_bound_get_array(solved->bound, spec->name, slot)
                                  : c3l_steady_get_array(solved->steady, spec->name, slot));
-    for (int64_t i = 0; ok && spec->columns == NONE && i < array.rows; i++) {
+    for (int64_t i = 0; ok && spec->columns == NONE && i < array.rows; i++)
         report_append(job->report, spec->name, report_real(array.values[i]));
-    }
     ok = ok && (!job_has(job, FLAG_OUT) || result_end(job, &array));
     result_free(&array);
     return ok;
@@ -76,9 +74,8 @@ static bool deliver_array(cli_job *job, const solution *solved, const struct arr
 static bool deliver_arrays(cli_job *job, const solution *solved) {
     for (size_t i = 0; i < sizeof ARRAYS / sizeof *ARRAYS; i++) {
         bool is_wanted = ARRAYS[i].columns == NONE || job_has(job, FLAG_OUT);
-        if (is_wanted && !deliver_array(job, solved, &ARRAYS[i])) {
+        if (is_wanted && !deliver_array(job, solved, &ARRAYS[i]))
             return false;
-        }
     }
     return true;
 }
@@ -94,9 +91,8 @@ static void report_needed(cli_job *job, double nats) {
 
 static bool find_bound_for_target(cli_job *job, solution *solved, double *nats) {
     double kalman = 0;
-    if (!job_check(job, c3l_steady_get_number(solved->steady, "loss_kalman", &kalman))) {
+    if (!job_check(job, c3l_steady_get_number(solved->steady, "loss_kalman", &kalman)))
         return false;
-    }
     double percent = job->flags[FLAG_WITHIN].number;
     double within = isinf(percent) ? INFINITY : kalman * (1 + percent / 100);
     solved->target = job_has(job, FLAG_WITHIN) ? within : job->flags[FLAG_TARGET_LOSS].number;
@@ -120,9 +116,8 @@ static bool find_bound(cli_job *job, solution *solved) {
 /* The bound moves to the capacity that the agent needs, so that the gap is between equals. */
 static bool design_for_target(cli_job *job, solution *solved) {
     if (!job_check(job, c3l_agent_design_for_loss(solved->steady, solved->target, job->options,
-                                                  &solved->agent))) {
+                                                  &solved->agent)))
         return false;
-    }
     double nats = fmax(agent_number(solved->agent, "capacity_nats"),
                        report_number(job->report, "capacity_bound_nats"));
     report_needed(job, nats);
@@ -131,9 +126,8 @@ static bool design_for_target(cli_job *job, solution *solved) {
 }
 
 static bool find_agent(cli_job *job, solution *solved) {
-    if (job_has(job, FLAG_BOUND_ONLY)) {
+    if (job_has(job, FLAG_BOUND_ONLY))
         return true;
-    }
     double nats = report_number(job->report, "capacity_nats");
     return has_target(job) ? design_for_target(job, solved)
                            : job_check(job, c3l_agent_design(solved->steady, nats, job->options,

@@ -44,9 +44,8 @@ static void print_losses(const cli_job *job) {
     printf("\nLoss: the mean %s of a step, summed over the states (state units^2)\n",
            system_describe_loss(job));
     printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (!job_has(job, FLAG_BOUND_ONLY)) {
+    if (!job_has(job, FLAG_BOUND_ONLY))
         printf("  %12.6g  the agent\n", report_number(json_object_get(report, "agent"), "loss"));
-    }
     printf("  %12.6g  the bound: no agent with this capacity does better\n",
            report_number(report, "loss_bound"));
     printf("  %12.6g  with unlimited capacity (the Kalman filter)\n\n",
@@ -99,9 +98,8 @@ static void print_allocation(const cli_job *job) {
     int64_t states = report_integer(job->report, "states");
     int64_t active = report_integer(job->report, "active_modes");
     double nats = report_number(job->report, "capacity_nats");
-    if (nats == 0 || isinf(nats)) {
+    if (nats == 0 || isinf(nats))
         return;
-    }
     if (active == 0) {
         printf("No mode gets any capacity: the outputs reveal nothing that lowers the loss.\n\n");
         return;
@@ -129,9 +127,8 @@ static void print_agent(const cli_job *job) {
     double nats = report_number(agent, "information_nats");
     char held[64] = "unlimited information";
     char verdict[64] = "is optimal: its loss is the bound";
-    if (isfinite(nats)) {
+    if (isfinite(nats))
         (void)snprintf(held, sizeof held, "%.6g %s", in_unit(job, nats), unit(job));
-    }
     if (!report_is_true(agent, "optimal")) {
         (void)snprintf(verdict, sizeof verdict, "loses %.3g%% more than the bound",
                        100 * report_number(agent, "gap"));
@@ -145,16 +142,14 @@ void solve_summarize(const cli_job *job) {
     const json_t *report = job->report;
     const json_t *seconds = json_object_get(report, "seconds");
     system_file_summarize(job);
-    if (json_object_get(report, "target_loss")) {
+    if (json_object_get(report, "target_loss"))
         print_target(job);
-    }
     report_summarize_capacity(job);
     print_losses(job);
     print_allocation(job);
     print_theorem(job);
-    if (!job_has(job, FLAG_BOUND_ONLY)) {
+    if (!job_has(job, FLAG_BOUND_ONLY))
         print_agent(job);
-    }
     text_print_row("Solved", "on %s in %.2f s, after %.2f s of reading; residuals up to %.0e",
                    report_string(report, "device"), report_number(seconds, "bound"),
                    report_number(seconds, "read"),

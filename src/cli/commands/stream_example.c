@@ -19,9 +19,8 @@ static const double CENTRE_DEVIATION = 0.7;
 static int task_of(int64_t row, int64_t rows) {
     int64_t period = row * PERIODS / rows;
     int task = 0;
-    while (task + 1 < TASKS && period >= TASK_LENGTHS[task]) {
+    while (task + 1 < TASKS && period >= TASK_LENGTHS[task])
         period -= TASK_LENGTHS[task++];
-    }
     return task;
 }
 
@@ -51,9 +50,8 @@ static bool write_table(cli_job *job, const result *arrays, int64_t rows) {
     table_column columns[FEATURES + 2] = {
         [FEATURES] = column_of_numbers("label", arrays[ARRAY_Y].values, rows),
         column_of_numbers(arrays[ARRAY_WEIGHT].name, arrays[ARRAY_WEIGHT].values, rows)};
-    for (int j = 0; j < FEATURES; j++) {
+    for (int j = 0; j < FEATURES; j++)
         columns[j] = output_column_of_matrix(X, j, "x", &headings[j]);
-    }
     return output_table(job, FLAG_OUT, columns, FEATURES + 2, rows);
 }
 
@@ -69,12 +67,10 @@ bool stream_example_write(cli_job *job) {
     c3l_array unused;
     bool ok =
         output_check_size(job, rows * FEATURES) && memory_check(job, (double)rows * (FEATURES + 2));
-    for (int i = 0; ok && i < ARRAY_COUNT; i++) {
+    for (int i = 0; ok && i < ARRAY_COUNT; i++)
         ok = result_begin(job, &arrays[i], &unused);
-    }
-    if (ok) {
+    if (ok)
         draw_stream(job->flags[FLAG_SEED].integer, rows, arrays);
-    }
     bool is_table = table_is_named(job->flags[FLAG_OUT].text);
     ok = ok && (!is_table || write_table(job, arrays, rows));
     for (int i = 0; i < ARRAY_COUNT; i++) {

@@ -42,9 +42,8 @@ static bool parse_dimension(flag_value *value, const char *placeholder) {
 bool flag_next_count(const char **list, int64_t *count) {
     char *end = NULL;
     *count = strtoll(*list, &end, 10);
-    if (!isdigit((unsigned char)**list) || *count < 1 || *count > INT32_MAX) {
+    if (!isdigit((unsigned char)**list) || *count < 1 || *count > INT32_MAX)
         return false;
-    }
     *list = end + (end[0] == ',' && end[1] != '\0');
     return true;
 }
@@ -52,9 +51,8 @@ bool flag_next_count(const char **list, int64_t *count) {
 static bool parse_counts(flag_value *value, const char *placeholder) {
     (void)placeholder;
     const char *rest = value->text;
-    for (int64_t count = 0; flag_next_count(&rest, &count);) {
+    for (int64_t count = 0; flag_next_count(&rest, &count);)
         value->integer++;
-    }
     return value->integer > 0 && *rest == '\0';
 }
 
@@ -80,9 +78,8 @@ static bool parse_range(flag_value *value, const char *placeholder) {
 static bool is_among(const char *word, const char *choices) {
     for (const char *choice = choices; *choice; choice += strspn(choice, "|")) {
         size_t length = strcspn(choice, "|");
-        if (length == strlen(word) && strncmp(choice, word, length) == 0) {
+        if (length == strlen(word) && strncmp(choice, word, length) == 0)
             return true;
-        }
         choice += length;
     }
     return false;
@@ -178,20 +175,17 @@ static const flag_spec FLAGS[FLAG_FIRST_OPTION] = {
 
 static const char *hyphenated(int flag, const char *option) {
     static char names[MAX_FLAGS][32];
-    for (size_t i = 0; option[i] && i + 1 < sizeof *names; i++) {
+    for (size_t i = 0; option[i] && i + 1 < sizeof *names; i++)
         names[flag][i] = (char)(option[i] == '_' ? '-' : option[i]);
-    }
     return names[flag];
 }
 
 flag_spec flag_lookup(int flag) {
-    if (flag < FLAG_FIRST_OPTION) {
+    if (flag < FLAG_FIRST_OPTION)
         return FLAGS[flag];
-    }
     const char *option = flag < MAX_FLAGS ? c3l_options_name(flag - FLAG_FIRST_OPTION) : NULL;
-    if (!option) {
+    if (!option)
         return (flag_spec){0};
-    }
     flag_spec spec = {hyphenated(flag, option), .help = c3l_options_describe(option)};
     if (!c3l_options_is_switch(option)) {
         spec.placeholder = "X";
@@ -202,18 +196,15 @@ flag_spec flag_lookup(int flag) {
 
 flag_set option_flags(const char *names) {
     flag_set flags = 0;
-    for (int index = 0; names && c3l_options_name(index); index++) {
+    for (int index = 0; names && c3l_options_name(index); index++)
         flags |= is_among(c3l_options_name(index), names) ? ONLY(FLAG_FIRST_OPTION + index) : 0;
-    }
     return flags;
 }
 
 int flag_namesake(int flag, flag_set accepted) {
-    for (int other = 0; flag < FLAG_FIRST_OPTION && other < FLAG_FIRST_OPTION; other++) {
-        if ((accepted & ONLY(other)) && strcmp(FLAGS[other].name, FLAGS[flag].name) == 0) {
+    for (int other = 0; flag < FLAG_FIRST_OPTION && other < FLAG_FIRST_OPTION; other++)
+        if ((accepted & ONLY(other)) && strcmp(FLAGS[other].name, FLAGS[flag].name) == 0)
             return other;
-        }
-    }
     return flag;
 }
 

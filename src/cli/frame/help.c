@@ -18,9 +18,8 @@ static void print_flags(const char *title, flag_set flags) {
 
 void help_print_program(const program *self) {
     printf("Usage: %s COMMAND [FLAGS]\n\n%s\n\nCommands:\n", self->name, self->purpose);
-    for (const command *const *listed = self->commands; *listed; listed++) {
+    for (const command *const *listed = self->commands; *listed; listed++)
         text_print_wrapped(printf("  %s", (*listed)->name), COMMAND_COLUMN, (*listed)->purpose);
-    }
     print_flags("Flags of every command", COMMON_FLAGS);
     printf("\nExample:\n  %s\n\n", self->example);
     printf(
@@ -32,9 +31,8 @@ void help_print_program(const program *self) {
 void help_print_command(const program *self, const command *chosen) {
     printf("Usage: %s %s %s\n\n", self->name, chosen->name, chosen->usage);
     text_print_wrapped(0, 0, chosen->details);
-    if (own_flags(chosen)) {
+    if (own_flags(chosen))
         print_flags("Flags", own_flags(chosen));
-    }
     print_flags("Flags of every command", COMMON_FLAGS);
     printf("\nExample:\n  %s %s %s\n", self->name, chosen->name, chosen->example);
 }

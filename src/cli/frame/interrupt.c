@@ -32,9 +32,8 @@ void interrupt_release(void) {
 }
 
 static void *wait_for_signal(void *unused) {
-    while (!watch.caught) {
+    while (!watch.caught)
         sem_wait(&watch.wake);
-    }
     interrupt_hold();
     return unused;
 }
@@ -53,9 +52,8 @@ bool interrupt_watch(void (*tidy)(void)) {
     watch.tidy = tidy;
     sem_init(&watch.wake, 0, 0);
     pthread_t watcher;
-    if (pthread_create(&watcher, NULL, wait_for_signal, NULL) != 0) {
+    if (pthread_create(&watcher, NULL, wait_for_signal, NULL) != 0)
         return false;
-    }
     pthread_detach(watcher);
     catch_signal(SIGINT);
     catch_signal(SIGTERM);

@@ -21,9 +21,8 @@ exit_code exit_code_of(c3l_status status) {
 
 /* The library's remedies cannot know the command's flags. */
 static const char *flag_that_helps(c3l_status status) {
-    if (status == C3L_NO_DEVICE || status == C3L_DEVICE_FAILURE) {
+    if (status == C3L_NO_DEVICE || status == C3L_DEVICE_FAILURE)
         return " (see --device cpu)";
-    }
     return status == C3L_INACCURATE ? " (see --tolerance)" : "";
 }
 
@@ -35,24 +34,20 @@ item_place job_item_place(const job_items *items, int64_t item) {
                      : snprintf(place.text, sizeof place.text, "item %" PRId64 " of %" PRId64,
                                 items->kept.first + item + 1, items->count);
     const char *name = items->names ? io_text(items->names, item) : "";
-    if (*name) {
+    if (*name)
         (void)snprintf(place.text + length, sizeof place.text - (size_t)length, " (%.100s)", name);
-    }
-    for (char *byte = place.text; *byte; byte++) {
+    for (char *byte = place.text; *byte; byte++)
         *byte = (char)(iscntrl((unsigned char)*byte) ? '?' : *byte);
-    }
     return place;
 }
 
 static bool check_about(cli_job *job, const char *subject, int64_t item, c3l_status status) {
-    if (status == C3L_OK) {
+    if (status == C3L_OK)
         return true;
-    }
     job->refusal = status;
     fail(&job->why, exit_code_of(status), "%s", subject);
-    if (item >= 0 && item < job->items.kept.count) {
+    if (item >= 0 && item < job->items.kept.count)
         failure_append(&job->why, ", %s", job_item_place(&job->items, item).text);
-    }
     const char *cause =
         job->context ? c3l_context_message(job->context) : c3l_status_describe(status);
     return failure_append(&job->why, ": %s%s", cause, flag_that_helps(status));
@@ -121,9 +116,8 @@ static int show_progress(void *user_data, const char *phase, double fraction) {
 bool job_start(cli_job *job) {
     job->items.count = 1;
     job->report = json_object();
-    if (!job_has(job, FLAG_QUIET) && job->ranks->rank == 0) {
+    if (!job_has(job, FLAG_QUIET) && job->ranks->rank == 0)
         progress_start();
-    }
     return open_device(job) && set_options(job) &&
            job_check(job, c3l_context_set_progress(job->context, show_progress, NULL));
 }

@@ -9,9 +9,8 @@ static double gibibytes(double doubles) {
 
 bool memory_check(cli_job *job, double count) {
     double bytes = 0;
-    if (!job_check(job, c3l_context_get_number(job->context, "free_host_bytes", &bytes))) {
+    if (!job_check(job, c3l_context_get_number(job->context, "free_host_bytes", &bytes)))
         return false;
-    }
     double available = ldexp(bytes, -30);
     return gibibytes(count) <= available ||
            fail(&job->why, EXIT_RESOURCE,

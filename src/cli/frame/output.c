@@ -35,9 +35,8 @@ static bool is_same_file(const char *one, const char *other) {
 static bool check_unshared(cli_job *job, int flag, flag_set files) {
     const char *path = job->flags[flag].text;
     bool is_shared = false;
-    for (int i = 0; i < job->operand_count; i++) {
+    for (int i = 0; i < job->operand_count; i++)
         is_shared |= is_same_file(path, job->operands[i]);
-    }
     for (int other = 0; other < FLAG_FIRST_OPTION; other++) {
         is_shared |= other != flag && (files & ONLY(other)) && job_has(job, other) &&
                      is_same_file(path, job->flags[other].text);
@@ -59,27 +58,23 @@ static bool open_one(cli_job *job, int flag, output_kinds kinds) {
     const char *path = job->flags[flag].text;
     io_error error;
     interrupt_hold();
-    if (kinds.bytes & ONLY(flag)) {
+    if (kinds.bytes & ONLY(flag))
         sinks[flag] = io_create_plain(path, &error);
-    } else {
+    else
         sinks[flag] = (kinds.table & ONLY(flag) ? table_create : io_create)(path, &error);
-    }
     return release(job, sinks[flag] != NULL, &error);
 }
 
 bool output_open(cli_job *job, output_kinds kinds) {
-    if (!interrupt_watch(tidy)) {
+    if (!interrupt_watch(tidy))
         return fail(&job->why, EXIT_RESOURCE, "cannot start a thread: too little memory is free");
-    }
     tables = kinds.table;
     flag_set written = kinds.arrays | kinds.table | kinds.bytes | ONLY(FLAG_OUT);
     flag_set files = written | ONLY(FLAG_AGENT) | ONLY(FLAG_MEMORY);
-    for (int flag = 0; flag < FLAG_FIRST_OPTION; flag++) {
+    for (int flag = 0; flag < FLAG_FIRST_OPTION; flag++)
         if ((written & ONLY(flag)) && job_has(job, flag) &&
-            !(open_one(job, flag, kinds) && check_unshared(job, flag, files))) {
+            !(open_one(job, flag, kinds) && check_unshared(job, flag, files)))
             return false;
-        }
-    }
     return true;
 }
 
@@ -87,9 +82,8 @@ bool output_commit(cli_job *job) {
     io_error error;
     bool ok = true;
     interrupt_hold();
-    for (int flag = 0; ok && flag < FLAG_FIRST_OPTION; flag++) {
+    for (int flag = 0; ok && flag < FLAG_FIRST_OPTION; flag++)
         ok = !sinks[flag] || io_finish(sinks[flag], &error);
-    }
     for (int flag = 0; ok && flag < FLAG_FIRST_OPTION; flag++) {
         ok = !sinks[flag] || io_commit(sinks[flag], &error);
         sinks[flag] = NULL;
@@ -119,19 +113,17 @@ bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size
     interrupt_hold();
     io_sink *sink = io_create_plain(path, &error);
     bool ok = sink && (!bytes || io_write_bytes(sink, bytes, size, &error));
-    if (ok && bytes) {
+    if (ok && bytes)
         ok = io_commit(sink, &error);
-    } else {
+    else
         io_abandon(sink);
-    }
     return release(job, ok, &error);
 }
 
 static void report_written(cli_job *job, int flag, const char *name) {
     progress_show("Writing", 1);
-    if (flag == FLAG_OUT && job_has(job, flag)) {
+    if (flag == FLAG_OUT && job_has(job, flag))
         report_append(job->report, "written", report_text(name));
-    }
 }
 
 bool output_array(cli_job *job, int flag, const char *name, c3l_array view) {
@@ -142,9 +134,8 @@ bool output_array(cli_job *job, int flag, const char *name, c3l_array view) {
 }
 
 bool output_table(cli_job *job, int flag, const table_column *columns, int count, int64_t rows) {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         report_written(job, flag, columns[i].name);
-    }
     io_error error;
     interrupt_hold();
     bool ok = !job_has(job, flag) || table_write(sinks[flag], columns, count, rows, &error);
@@ -168,9 +159,8 @@ table_column output_column_of_matrix(c3l_array matrix, int j, const char *stem,
 }
 
 static c3l_array whole_view(const cli_job *job, const result *array) {
-    if (!array->columns) {
+    if (!array->columns)
         return c3l_array_vector(array->values, array->rows);
-    }
     c3l_array item =
         c3l_array_row_major(array->values, array->rows, array->columns, array->columns);
     return job->items.stacked

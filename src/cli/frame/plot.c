@@ -17,17 +17,15 @@ enum { SCRIPT, IMAGE, COMPLAINTS, TEXTS = PLOT_TEXTS_DESCRIPTOR, STREAMS };
 static bool open_streams(cli_job *job, FILE *streams[STREAMS]) {
     for (int i = 0; i < STREAMS; i++) {
         streams[i] = fdopen(memfd_create("plot", MFD_CLOEXEC), "w+");
-        if (!streams[i]) {
+        if (!streams[i])
             return fail(&job->why, EXIT_RESOURCE, "cannot prepare a plot: %s", strerror(errno));
-        }
     }
     return true;
 }
 
 static void close_streams(FILE *streams[STREAMS]) {
-    for (int i = 0; i < STREAMS && streams[i]; i++) {
+    for (int i = 0; i < STREAMS && streams[i]; i++)
         (void)fclose(streams[i]);
-    }
 }
 
 /* Returns an errno value, or 0 and how gnuplot ended. */
@@ -50,11 +48,9 @@ static int run_gnuplot(FILE *streams[STREAMS], int *ending) {
 static bool pass_on_complaint(cli_job *job, const char *path, FILE *complaints) {
     char line[400] = "", last[400] = "it gave no reason";
     rewind(complaints);
-    while (fgets(line, sizeof line, complaints)) {
-        if (line[0] != '\n') {
+    while (fgets(line, sizeof line, complaints))
+        if (line[0] != '\n')
             (void)snprintf(last, sizeof last, "%.*s", (int)strcspn(line, "\n"), line);
-        }
-    }
     return fail(
         &job->why, EXIT_RESOURCE,
         "%s: gnuplot failed (%s). Plots need version 5.4 or later, built with cairo for PNG", path,
@@ -62,9 +58,8 @@ static bool pass_on_complaint(cli_job *job, const char *path, FILE *complaints) 
 }
 
 static bool render(cli_job *job, const char *path, const plot *picture, FILE *streams[STREAMS]) {
-    if (!open_streams(job, streams)) {
+    if (!open_streams(job, streams))
         return false;
-    }
     plot_write_script(picture, path_has_extension(path, ".png"), streams[SCRIPT], streams[TEXTS]);
     int ending = 0;
     int code = run_gnuplot(streams, &ending);
@@ -101,9 +96,8 @@ static bool save_as_output(cli_job *job, const char *path, const void *image, si
 }
 
 bool plot_check(cli_job *job, const char *path) {
-    if (!path) {
+    if (!path)
         return true;
-    }
     if (!path_has_extension(path, ".svg .png")) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: unknown format for a plot; end the name with .svg or .png", path);
@@ -124,7 +118,6 @@ bool plot_draw(cli_job *job, const char *path, const plot *picture) {
 }
 
 void plot_summarize(const cli_job *job) {
-    if (job_has(job, FLAG_PLOT)) {
+    if (job_has(job, FLAG_PLOT))
         text_print_row("Drew", "%s", job->flags[FLAG_PLOT].text);
-    }
 }

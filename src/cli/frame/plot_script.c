@@ -44,9 +44,8 @@ static int add_text(writer *out, const char *text) {
     json_t *printable = report_text(text ? text : "");
     (void)fputc('>', out->texts); /* so that no line is blank, quoted or a comment */
     for (const char *byte = json_string_value(printable); byte && *byte; byte++) {
-        if (*byte == '\\') {
+        if (*byte == '\\')
             (void)fputc('\\', out->texts);
-        }
         (void)fputc(*byte == '"' ? '\'' : *byte, out->texts);
     }
     (void)fputc('\n', out->texts);
@@ -85,9 +84,8 @@ static void cover(span *axis, double value) {
 
 /* Adds shares of the span's length at its ends, and gives a length to one that has none. */
 static span padded(span axis, double below, double above) {
-    if (axis.low > axis.high) {
+    if (axis.low > axis.high)
         axis.low = axis.high = 1;
-    }
     /* Over a short span, powers of ten would be too few marks. */
     axis.is_logarithmic = axis.is_logarithmic && axis.high > 20 * axis.low;
     double low = axis.is_logarithmic ? log(axis.low) : axis.low;
@@ -146,11 +144,10 @@ static void write_bars(writer *out, const plot_series *series, span *x, span *y)
 static void write_data(writer *out, const plot_panel *panel, int s, span *x, span *y) {
     const plot_series *series = &panel->series[s];
     say(out, "$series%d << END\n", s);
-    if (series->style == PLOT_BARS) {
+    if (series->style == PLOT_BARS)
         write_bars(out, series, x, y);
-    } else if (series->style != PLOT_RANGES) {
+    else if (series->style != PLOT_RANGES)
         write_points(out, panel, s, x, y);
-    }
     for (int64_t i = 0; series->style == PLOT_RANGES && i < series->count; i++) {
         cover(x, series->x[i]);
         cover(x, series->y[i]);
@@ -159,11 +156,9 @@ static void write_data(writer *out, const plot_panel *panel, int s, span *x, spa
 }
 
 static bool has_style(const plot_panel *panel, plot_style style) {
-    for (int s = 0; s < PLOT_MAX_SERIES; s++) {
-        if (panel->series[s].count && panel->series[s].style == style) {
+    for (int s = 0; s < PLOT_MAX_SERIES; s++)
+        if (panel->series[s].count && panel->series[s].style == style)
             return true;
-        }
-    }
     return false;
 }
 
@@ -229,9 +224,8 @@ static void write_plot_command(writer *out, const plot_panel *panel, span x) {
 static void write_panel(writer *out, const plot_panel *panel) {
     span x = {panel->x.is_logarithmic, INFINITY, -INFINITY};
     span y = {panel->y.is_logarithmic, INFINITY, -INFINITY};
-    for (int s = 0; s < PLOT_MAX_SERIES; s++) {
+    for (int s = 0; s < PLOT_MAX_SERIES; s++)
         write_data(out, panel, s, &x, &y);
-    }
     bool has_bars = has_style(panel, PLOT_BARS);
     double margin = has_bars || has_style(panel, PLOT_POINTS) ? 0.02 : 0;
     x = padded(x, margin, margin);
@@ -240,11 +234,9 @@ static void write_panel(writer *out, const plot_panel *panel) {
     write_axis(out, 'y', &panel->y, y);
     say(out, "set grid %sytics\n", has_bars ? "no" : "");
     say(out, "set title phrase(%d) font 'sans-serif:Bold,11'\n", add_text(out, panel->title));
-    for (int s = 0; s < PLOT_MAX_SERIES; s++) {
-        if (panel->series[s].style == PLOT_RANGES) {
+    for (int s = 0; s < PLOT_MAX_SERIES; s++)
+        if (panel->series[s].style == PLOT_RANGES)
             write_ranges(out, &panel->series[s]);
-        }
-    }
     write_plot_command(out, panel, x);
 }
 
@@ -271,9 +263,8 @@ static double bottom_margin(const plot *picture) {
     int most = 0;
     for (int i = 0; i < picture->count; i++) {
         int labels = 0;
-        for (int s = 0; s < PLOT_MAX_SERIES; s++) {
+        for (int s = 0; s < PLOT_MAX_SERIES; s++)
             labels += picture->panels[i].series[s].count && picture->panels[i].series[s].label;
-        }
         most = labels > most ? labels : most;
     }
     return most ? 4.7 + 1.25 * ceil(most / 2.0) : 4;
@@ -287,18 +278,15 @@ void plot_write_script(const plot *picture, bool is_png, FILE *script, FILE *tex
     say(&out, "set encoding utf8\n");
     write_terminal(&out, is_png, columns * PANEL_WIDTH,
                    rows * PANEL_HEIGHT + (picture->title ? TITLE_HEIGHT : 0));
-    if (!picture->count) {
+    if (!picture->count)
         return;
-    }
     write_text_loader(&out, picture);
     say(&out, "%sset bmargin %.2f\n", THEME, bottom_margin(picture));
     say(&out, "set multiplot layout %d,%d", rows, columns);
-    if (picture->title) {
+    if (picture->title)
         say(&out, " title phrase(%d) font 'sans-serif:Bold,13'", add_text(&out, picture->title));
-    }
     say(&out, "\n");
-    for (int i = 0; i < picture->count; i++) {
+    for (int i = 0; i < picture->count; i++)
         write_panel(&out, &picture->panels[i]);
-    }
     say(&out, "unset multiplot\n");
 }

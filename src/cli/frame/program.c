@@ -29,20 +29,18 @@ static void run_command(const command *chosen, cli_job *job) {
         job_agree(job, chosen->run(job) && report_check_whole(job) && output_commit(job));
     output_abandon();
     progress_erase();
-    if (has_report && is_first) {
+    if (has_report && is_first)
         print_report(chosen, job);
-    }
     job_finish(job);
 }
 
 static void describe(const program *self, const command *chosen, const cli_job *job) {
-    if (job_has(job, FLAG_VERSION)) {
+    if (job_has(job, FLAG_VERSION))
         printf("%s %s\n", self->name, c3l_version());
-    } else if (chosen) {
+    else if (chosen)
         help_print_command(self, chosen);
-    } else {
+    else
         help_print_program(self);
-    }
 }
 
 static void run_arguments(const program *self, int argc, char **argv, cli_job *job) {
@@ -65,17 +63,14 @@ int program_run(const program *self, int argc, char **argv) {
 
     cli_job job = {.operands = calloc((size_t)argc + 1, sizeof *job.operands),
                    .ranks = self->ranks ? self->ranks : &LONE_PROCESS};
-    if (job.operands) {
+    if (job.operands)
         run_arguments(self, argc, argv, &job);
-    } else {
+    else
         memory_ran_out(&job);
-    }
     free((void *)job.operands);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if (fflush(stdout) != 0 || ferror(stdout))
         fail(&job.why, EXIT_RESOURCE, "cannot write to standard output: %s", strerror(errno));
-    }
-    if (job.why.code != EXIT_DONE && job.ranks->rank == 0) {
+    if (job.why.code != EXIT_DONE && job.ranks->rank == 0)
         (void)fprintf(stderr, "%s: %s\n", self->name, job.why.message);
-    }
     return (int)job.why.code;
 }

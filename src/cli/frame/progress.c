@@ -49,9 +49,8 @@ void progress_show(const char *phase, double fraction) {
 
 void progress_erase(void) {
     flockfile(stderr);
-    if (bar.visible) {
+    if (bar.visible)
         (void)fputs(ERASE_LINE, stderr);
-    }
     bar.enabled = bar.visible = false;
     funlockfile(stderr);
 }

@@ -46,16 +46,13 @@ json_t *report_boolean(double value) {
 json_t *report_text(const char *text) {
     char shown[1024];
     size_t length = strnlen(text, sizeof shown - 1);
-    while (length > 0 && (text[length] & 0xC0) == 0x80) { /* not within a character */
+    while (length > 0 && (text[length] & 0xC0) == 0x80) /* not within a character */
         length--;
-    }
     (void)snprintf(shown, sizeof shown, "%.*s", (int)length, text);
     json_t *as_utf8 = json_string(shown);
-    for (char *byte = shown; *byte; byte++) {
-        if (iscntrl((unsigned char)*byte) || !(as_utf8 || isascii(*byte))) {
+    for (char *byte = shown; *byte; byte++)
+        if (iscntrl((unsigned char)*byte) || !(as_utf8 || isascii(*byte)))
             *byte = '?';
-        }
-    }
     json_decref(as_utf8);
     return json_string(shown);
 }
@@ -65,17 +62,15 @@ void report_set(json_t *report, const char *key, json_t *value) {
 }
 
 void report_append(json_t *report, const char *key, json_t *value) {
-    if (!json_object_get(report, key)) {
+    if (!json_object_get(report, key))
         report_set(report, key, json_array());
-    }
     json_array_append_new(json_object_get(report, key), value);
 }
 
 bool report_context_text(cli_job *job, const char *name) {
     const char *text = NULL;
-    if (!job_check(job, c3l_context_get_text(job->context, name, &text))) {
+    if (!job_check(job, c3l_context_get_text(job->context, name, &text)))
         return false;
-    }
     report_set(job->report, name, report_text(text));
     return true;
 }

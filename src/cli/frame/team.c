@@ -12,9 +12,8 @@ static void broadcast_alone(int from, void *bytes, int size) {
 }
 
 static void gather_alone(const void *bytes, size_t size, void *all) {
-    if (size > 0) {
+    if (size > 0)
         memcpy(all, bytes, size);
-    }
 }
 
 const team LONE_PROCESS = {.size = 1,
@@ -27,9 +26,8 @@ const team LONE_PROCESS = {.size = 1,
 bool team_agree(const team *ranks, bool succeeded, failure *why) {
     double from_last = succeeded ? 0 : ranks->size - ranks->rank;
     ranks->reduce(C3L_MAXIMUM, &from_last, 1);
-    if (from_last > 0) {
+    if (from_last > 0)
         ranks->broadcast(ranks->size - (int)from_last, why, sizeof *why);
-    }
     return succeeded && from_last == 0;
 }
 
@@ -45,9 +43,8 @@ bool team_collect(const team *ranks, const void *bytes, size_t size, void **all,
     *all = ranks->rank == 0 ? malloc(*total + 1) : NULL;
     bool has_room = *all || ranks->rank > 0 ||
                     fail(why, EXIT_RESOURCE, "rank 0 is out of memory for the others' results");
-    if (!team_agree(ranks, has_room, why)) {
+    if (!team_agree(ranks, has_room, why))
         return false;
-    }
     ranks->gather(bytes, size, *all);
     return true;
 }

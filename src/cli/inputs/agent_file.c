@@ -83,9 +83,8 @@ json_t *report_design(const c3l_agent *agent) {
 
 static io_shape field_shape(const c3l_agent *agent, const struct field *field) {
     int64_t items = (int64_t)agent_number(agent, "items");
-    if (field->form != MATRIX) {
+    if (field->form != MATRIX)
         return (io_shape){field->form == PER_ITEM, {items}};
-    }
     int64_t rows = (int64_t)agent_number(agent, field->rows);
     int64_t columns = (int64_t)agent_number(agent, field->columns);
     return agent_number(agent, "kind") == C3L_AGENT_STEADY ? (io_shape){2, {rows, columns}}
@@ -93,9 +92,8 @@ static io_shape field_shape(const c3l_agent *agent, const struct field *field) {
 }
 
 static bool is_stored(const c3l_agent *agent, const struct field *field) {
-    if (field->form == NUMBER) {
+    if (field->form == NUMBER)
         return !isnan(agent_number(agent, field->name));
-    }
     return field->form == MATRIX || agent_number(agent, "kind") != C3L_AGENT_STEADY;
 }
 
@@ -120,15 +118,13 @@ static bool write_number(cli_job *job, int flag, const char *name, double value)
 }
 
 bool agent_file_write(cli_job *job, int flag, const c3l_agent *agent) {
-    if (!job_has(job, flag)) {
+    if (!job_has(job, flag))
         return true;
-    }
     double kind = agent_number(agent, "kind");
     uint64_t sum = (uint64_t)kind;
     bool ok = true;
-    for (int i = 0; ok && i < FIELD_COUNT; i++) {
+    for (int i = 0; ok && i < FIELD_COUNT; i++)
         ok = !is_stored(agent, &FIELDS[i]) || write_field(job, flag, agent, i, &sum);
-    }
     /* A .npz has checksums of its own. A .mat has none, and if it is cut between two arrays only
      * the lack of a required one shows that, so those come last. */
     bool is_mat = path_has_extension(job->flags[flag].text, ".mat");
@@ -143,18 +139,16 @@ static bool read_entry(cli_job *job, io_source *source, const char *name, bool i
     io_error error;
     int64_t entry = -1;
     io_shape shape;
-    if (!io_find(source, name, &entry, &error)) {
+    if (!io_find(source, name, &entry, &error))
         return job_fail_io(job, &error);
-    }
     if (entry < 0) {
         return !is_required ||
                fail(&job->why, EXIT_INVALID,
                     "%s: %s is missing, so the file is damaged or no agent; " NOT_AN_AGENT,
                     job->operand, name);
     }
-    if (!io_read_shape(source, entry, &shape, &error)) {
+    if (!io_read_shape(source, entry, &shape, &error))
         return job_fail_io(job, &error);
-    }
     /* Reading it as a part lets through what is not finite, as a capacity or a loss may be. */
     io_range whole = {0, shape.rank ? shape.extent[shape_part_axis(shape)] : 1};
     return memory_check(job, (double)shape_count(shape)) &&
@@ -166,9 +160,8 @@ static bool read_number(cli_job *job, io_source *source, const char *name, bool 
                         double *value) {
     io_array array = {0};
     bool ok = read_entry(job, source, name, is_required, &array);
-    if (array.view.data) {
+    if (array.view.data)
         *value = shape_count(shape_of(array.view)) == 1 ? *(const double *)array.view.data : NAN;
-    }
     io_array_free(&array);
     return ok;
 }
@@ -176,18 +169,16 @@ static bool read_number(cli_job *job, io_source *source, const char *name, bool 
 static bool read_header(cli_job *job, io_source *source, c3l_agent_kind *kind) {
     double version = NAN;
     double number = NAN;
-    if (!read_number(job, source, "format_version", true, &version)) {
+    if (!read_number(job, source, "format_version", true, &version))
         return false;
-    }
     if (version > C3L_AGENT_FORMAT_VERSION && version == floor(version)) {
         return fail(
             &job->why, EXIT_INVALID,
             "%s: format_version is %g, and this c3l reads up to version %d; use a newer c3l",
             job->operand, version, C3L_AGENT_FORMAT_VERSION);
     }
-    if (!read_number(job, source, "kind", true, &number)) {
+    if (!read_number(job, source, "kind", true, &number))
         return false;
-    }
     bool is_version = version >= 1 && version == floor(version);
     if (!is_version ||
         !(number >= 0 && number <= C3L_AGENT_TIME_VARYING && number == floor(number))) {
@@ -202,12 +193,10 @@ static bool read_header(cli_job *job, io_source *source, c3l_agent_kind *kind) {
 /* MATLAB has neither numbers nor vectors, and drops the last axis of a stack of one. */
 static c3l_array with_rank_restored(c3l_array view, field_form form, c3l_agent_kind kind) {
     int64_t count = shape_count(shape_of(view));
-    if (form == MATRIX) {
+    if (form == MATRIX)
         return kind != C3L_AGENT_STEADY && view.rank == 2 ? c3l_array_stack(view, 1, 0) : view;
-    }
-    if (count == 1) {
+    if (count == 1)
         return c3l_array_scalar(view.data);
-    }
     bool is_vector = view.rank == 2 && (view.shape[0] == 1 || view.shape[1] == 1);
     return is_vector ? c3l_array_vector(view.data, count) : view;
 }
@@ -240,9 +229,8 @@ static bool read_fields(cli_job *job, io_source *source, c3l_agent_kind kind, c3
     }
     ok = ok && check_sum(job, source, sum) &&
          job_check(job, c3l_agent_create(job->context, kind, count, names, views, agent));
-    for (int i = 0; i < FIELD_COUNT; i++) {
+    for (int i = 0; i < FIELD_COUNT; i++)
         io_array_free(&arrays[i]);
-    }
     return ok;
 }
 
@@ -264,9 +252,8 @@ bool agent_file_read(cli_job *job, c3l_agent **agent) {
                      : job_fail_io(job, &error);
     io_close(source);
     job->operand = operand;
-    if (ok) {
+    if (ok)
         report_agent(job, *agent, kind);
-    }
     return ok;
 }
 
@@ -286,7 +273,6 @@ void agent_file_summarize(const cli_job *job) {
 }
 
 void agent_file_summarize_written(const cli_job *job) {
-    if (job_has(job, FLAG_AGENT)) {
+    if (job_has(job, FLAG_AGENT))
         text_print_row("Wrote", "the agent to %s", job->flags[FLAG_AGENT].text);
-    }
 }

@@ -28,16 +28,13 @@ static void note_line(const line_reader *lines, layout *so_far, layout *found) {
     if (lines->text[strspn(lines->text, " \t,;\"")] == '\0') {
         bool is_among_values =
             so_far->filled_lines > 0 && so_far->filled_lines >= so_far->lines_above;
-        if (is_among_values && !so_far->first_empty_line) {
+        if (is_among_values && !so_far->first_empty_line)
             so_far->first_empty_line = lines->number;
-        }
-        if (is_among_values && !so_far->first_empty_cells_line && strpbrk(lines->text, "\t,;")) {
+        if (is_among_values && !so_far->first_empty_cells_line && strpbrk(lines->text, "\t,;"))
             so_far->first_empty_cells_line = lines->number;
-        }
     } else if (!is_comment(lines->text)) {
-        if (so_far->filled_lines++ == so_far->lines_above) {
+        if (so_far->filled_lines++ == so_far->lines_above)
             so_far->first_line = lines->number;
-        }
         *found = *so_far;
     }
 }
@@ -47,22 +44,19 @@ static bool survey(cli_job *job, int64_t lines_above, layout *found) {
     line_reader lines;
     io_error error;
     bool ok = lines_open(&lines, job->operand, &error);
-    while (ok && (ok = lines_next(&lines, &error)) && lines.text) {
+    while (ok && (ok = lines_next(&lines, &error)) && lines.text)
         note_line(&lines, &so_far, found);
-    }
     lines_close(&lines);
     return ok || job_fail_io(job, &error);
 }
 
 /* `line` is 0 for an array. */
 static bool check_width(cli_job *job, int64_t line, int64_t found, int64_t width) {
-    if (found == width) {
+    if (found == width)
         return true;
-    }
     fail(&job->why, EXIT_INVALID, "%s", job->operand);
-    if (line) {
+    if (line)
         failure_append(&job->why, ": line %" PRId64, line);
-    }
     return failure_append(&job->why,
                           ": a row has %" PRId64 " value%s, but the agent takes %" PRId64
                           ". Give a row for each step and a column for each output%s",
@@ -73,12 +67,10 @@ static bool check_width(cli_job *job, int64_t line, int64_t found, int64_t width
 /* Passing over a row moves all the later ones a step earlier, so it must not go unnoticed. */
 static bool check_table(cli_job *job, c3l_array rows, int64_t width) {
     layout found = {0};
-    if (!survey(job, 0, &found) || !survey(job, found.filled_lines - rows.shape[0], &found)) {
+    if (!survey(job, 0, &found) || !survey(job, found.filled_lines - rows.shape[0], &found))
         return false;
-    }
-    if (!check_width(job, found.first_line, rows.shape[1], width)) {
+    if (!check_width(job, found.first_line, rows.shape[1], width))
         return false;
-    }
     if (width == 1 && found.first_empty_line) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: line %" PRId64
@@ -103,20 +95,16 @@ static bool check_table(cli_job *job, c3l_array rows, int64_t width) {
 static bool is_clock(const char *name) {
     static const char *const NAMES[] = {"time", "timestamp", "date", "datetime", "step"};
     size_t length = strcspn(name, " _([");
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
-        if (length == strlen(NAMES[i]) && strncasecmp(name, NAMES[i], length) == 0) {
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+        if (length == strlen(NAMES[i]) && strncasecmp(name, NAMES[i], length) == 0)
             return true;
-        }
-    }
     return false;
 }
 
 static bool has_clock(const io_table *table) {
-    for (int64_t i = 0; i < table_column_count(table); i++) {
-        if (is_clock(table_column_name(table, i))) {
+    for (int64_t i = 0; i < table_column_count(table); i++)
+        if (is_clock(table_column_name(table, i)))
             return true;
-        }
-    }
     return false;
 }
 
@@ -139,28 +127,23 @@ static int64_t count_values(cli_job *job, const io_table *table, int64_t width) 
     int64_t values = 0;
     for (int64_t i = 0; i < table_column_count(table); i++) {
         const char *name = table_column_name(table, i);
-        if (table_column_is_index(table, i)) {
+        if (table_column_is_index(table, i))
             continue;
-        }
-        if (!is_clock(name) &&
-            (values < width || number_is_attempted(table_first_cell(table, i)))) {
+        if (!is_clock(name) && (values < width || number_is_attempted(table_first_cell(table, i))))
             values++;
-        } else {
+        else
             report_append(job->report, "ignored", report_text(name));
-        }
     }
     return values;
 }
 
 static bool read_beside_clocks(cli_job *job, io_table *table, int64_t width, io_array *rows) {
     io_texts times = {0};
-    for (int64_t i = 0, values = 0; i < table_column_count(table); i++) {
-        if (is_clock(table_column_name(table, i))) {
+    for (int64_t i = 0, values = 0; i < table_column_count(table); i++)
+        if (is_clock(table_column_name(table, i)))
             table_take_text(table, i, &times);
-        } else if (!table_column_is_index(table, i) && ++values > width) {
+        else if (!table_column_is_index(table, i) && ++values > width)
             table_skip(table, i);
-        }
-    }
     table_take_rest(table, rows);
     io_error error;
     bool ok =
@@ -191,16 +174,14 @@ static bool read_table(cli_job *job, int64_t width, io_array *rows) {
     io_error error;
     io_table *table = table_open(job->operand, NULL, &error);
     bool ok = false;
-    if (table && has_clock(table)) {
+    if (table && has_clock(table))
         ok = read_beside_clocks(job, table, width, rows);
-    } else if (table_read_matrix(job->operand, rows, &error)) {
+    else if (table_read_matrix(job->operand, rows, &error))
         ok = check_table(job, rows->view, width);
-    } else {
+    else
         job_fail_io(job, &error);
-    }
-    if (ok && table) {
+    if (ok && table)
         warn_of_order(job, table);
-    }
     table_close(table);
     return ok;
 }
@@ -210,17 +191,15 @@ static bool read_array(cli_job *job, io_source *source, io_array *rows) {
     io_error error;
     int64_t entry = 0;
     io_shape shape;
-    if (io_entry_count(source) != 1 && !io_find(source, "Y", &entry, &error)) {
+    if (io_entry_count(source) != 1 && !io_find(source, "Y", &entry, &error))
         return job_fail_io(job, &error);
-    }
     if (entry < 0) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: Y is missing. Save the observations as Y, with a row for each step",
                     job->operand);
     }
-    if (!io_read_shape(source, entry, &shape, &error)) {
+    if (!io_read_shape(source, entry, &shape, &error))
         return job_fail_io(job, &error);
-    }
     if (shape.rank == 3 || shape_count(shape) == 0) {
         return fail(&job->why, EXIT_INVALID, "%s: %s is %s; give a matrix with a row for each step",
                     job->operand, io_entry_name(source, entry),
@@ -242,9 +221,8 @@ static bool check_array(cli_job *job, c3l_array *rows, int64_t width) {
 
 bool observations_read(cli_job *job, int64_t width, io_array *rows) {
     report_set(job->report, "ignored", json_array());
-    if (table_is_named(job->operand)) {
+    if (table_is_named(job->operand))
         return read_table(job, width, rows);
-    }
     io_error error;
     io_source *source = io_open(job->operand, &error);
     bool ok = source ? read_array(job, source, rows) && check_array(job, &rows->view, width)

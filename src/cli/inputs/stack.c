@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 c3l_array stack_item(c3l_array stack, int64_t item) {
-    if (stack.rank < 3) {
+    if (stack.rank < 3)
         return stack;
-    }
     return (c3l_array){.data = (const double *)stack.data + item * stack.strides[0],
                        .rank = 2,
                        .shape = {stack.shape[1], stack.shape[2]},
@@ -29,9 +28,8 @@ static bool repair(input_file *file, const input *stored) {
         c3l_status status = c3l_covariance_repair(job->context, stored->name, covariance,
                                                   stored->array.relative_error,
                                                   stored->array.absolute_error, covariance);
-        if (!(all.rank == 3 && status == C3L_INVALID_DATA) && !job_check(job, status)) {
+        if (!(all.rank == 3 && status == C3L_INVALID_DATA) && !job_check(job, status))
             return false;
-        }
     }
     return true;
 }
@@ -45,19 +43,16 @@ static bool renew(system_file *source, c3l_array one, c3l_array other, system_ma
     matrix->owned =
         memory_allocate(job, "the system", (is_stack ? job->items.kept.count : 1) * d * d);
     matrix->view = c3l_array_column_major(matrix->owned, d, d, d);
-    if (is_stack) {
+    if (is_stack)
         matrix->view = c3l_array_stack(matrix->view, job->items.kept.count, d * d);
-    }
     return matrix->owned != NULL;
 }
 
 static bool check_item(cli_job *job, c3l_status status, c3l_array Q, int64_t item) {
-    if (Q.rank < 3) {
+    if (Q.rank < 3)
         return job_check(job, status);
-    }
-    if (status != C3L_INVALID_DATA || !job_has_option(job, "skip_invalid")) {
+    if (status != C3L_INVALID_DATA || !job_has_option(job, "skip_invalid"))
         return job_check_item(job, status, item);
-    }
     *(double *)stack_item(Q, item).data = NAN;
     return true;
 }
@@ -95,9 +90,8 @@ bool stack_prepare(system_file *source, system_matrices *matrices) {
     input_file *file = &source->file;
     const input *inputs = file->inputs;
     system_matrix *of = matrices->of;
-    for (int i = 0; i < MAX_INPUTS; i++) {
+    for (int i = 0; i < MAX_INPUTS; i++)
         of[i] = (system_matrix){.view = input_view(&inputs[i])};
-    }
     return repair(file, &inputs[SYSTEM_Q]) && repair(file, &inputs[SYSTEM_R]) &&
            repair(file, &inputs[SYSTEM_WEIGHT]) && repair(file, &inputs[SYSTEM_SIGMA0]) &&
            (!inputs[SYSTEM_B].name ||
@@ -106,7 +100,6 @@ bool stack_prepare(system_file *source, system_matrices *matrices) {
 }
 
 void system_matrices_free(system_matrices *matrices) {
-    for (int i = 0; i < MAX_INPUTS; i++) {
+    for (int i = 0; i < MAX_INPUTS; i++)
         free(matrices->of[i].owned);
-    }
 }

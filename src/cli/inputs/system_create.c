@@ -15,9 +15,8 @@ static bool create(cli_job *job, const system_matrix *matrices, c3l_system **sys
 static void explain_name(cli_job *job, const char *usual, const input *stored) {
     const char *message = c3l_context_message(job->context);
     if (job->refusal == C3L_INVALID_DATA && strcmp(stored->name, usual) != 0 &&
-        strncmp(message, usual, strlen(usual)) == 0) {
+        strncmp(message, usual, strlen(usual)) == 0)
         failure_append(&job->why, " (the file calls it %s)", stored->name);
-    }
 }
 
 bool system_file_create_keeping(system_file *self, system_matrices *matrices, c3l_system **system) {

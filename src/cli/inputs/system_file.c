@@ -27,9 +27,8 @@ static bool check_time(input_file *file) {
     cli_job *job = file->job;
     input *Ts = &file->inputs[SYSTEM_TS];
     double step = 0;
-    if (!input_find_number(file, Ts, "Ts", &step)) {
+    if (!input_find_number(file, Ts, "Ts", &step))
         return false;
-    }
     if (Ts->name && step == 0 && !job_has(job, FLAG_CONTINUOUS)) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: %s = 0 says that the model is in continuous time. Add --continuous --dt T "
@@ -73,12 +72,10 @@ static bool infer_noise(system_file *self) {
     const input *Q = &file->inputs[SYSTEM_Q];
     bool fits_states = shape_fits_symmetric(Q, self->states);
     bool is_input_per_state = B->rows == self->states && B->columns == self->states;
-    if (fits_states && !shape_is_number(Q) && !is_input_per_state) {
+    if (fits_states && !shape_is_number(Q) && !is_input_per_state)
         return take_state_noise(self);
-    }
-    if (!shape_check_input_matrix(file, B, self->states)) {
+    if (!shape_check_input_matrix(file, B, self->states))
         return advise_ignoring_input(file);
-    }
     if (!shape_fits_symmetric(Q, B->columns)) {
         return input_misfit(file, Q,
                             "it must be %" PRId64 " x %" PRId64
@@ -95,13 +92,11 @@ static bool infer_noise(system_file *self) {
 
 static bool choose_noise(system_file *self) {
     input_file *file = &self->file;
-    if (noise_flag_is(file->job, "input")) {
+    if (noise_flag_is(file->job, "input"))
         return take_input_noise(self);
-    }
     if (!noise_flag_is(file->job, "state") &&
-        !input_find_optional(file, &file->inputs[SYSTEM_B], "B")) {
+        !input_find_optional(file, &file->inputs[SYSTEM_B], "B"))
         return advise_ignoring_input(file);
-    }
     return file->inputs[SYSTEM_B].name ? infer_noise(self) : take_state_noise(self);
 }
 

@@ -121,8 +121,9 @@ static void end_block_barrier(int count) {
 }
 
 static bool have_all_ended(int count) {
-    return std::all_of(threads, threads + count,
-                       [](const device_thread &thread) { return thread.state == ENDED; });
+    return std::all_of(
+        threads, threads + count,
+        [](const device_thread &thread) { return thread.state == ENDED; });
 }
 
 void run_block(const kernel_call &call, const int *order, int count) {

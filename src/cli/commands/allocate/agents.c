@@ -57,9 +57,8 @@ static bool design_all(fleet_run *run, c3l_agent **agents) {
     for (int i = 0; i < run->file_count; first += run->files[i++].items.kept.count) {
         c3l_agent_destroy(agents[i]);
         agents[i] = NULL;
-        if (!design_file(run, &run->files[i], first, &agents[i])) {
+        if (!design_file(run, &run->files[i], first, &agents[i]))
             return false;
-        }
     }
     report_totals(run);
     return true;
@@ -86,9 +85,8 @@ static bool reaches_target(const cli_job *job) {
 
 /* Between the two by interpolation, but never so near either that the next gains nothing. */
 static double next_capacity(candidate too_little, candidate enough) {
-    if (isinf(enough.nats)) {
+    if (isinf(enough.nats))
         return too_little.nats * 1.5 + 0.1;
-    }
     double width = enough.nats - too_little.nats;
     double part =
         isfinite(enough.excess) ? too_little.excess / (too_little.excess - enough.excess) : 0.5;
@@ -102,9 +100,8 @@ static bool raise_to_target(fleet_run *run, c3l_agent **agents) {
     candidate enough = {INFINITY, -INFINITY};
     for (int i = 1; i < MOST_DESIGNS && too_little.nats < (1 - CAPACITY_PRECISION) * enough.nats;
          i++) {
-        if (!fleet_share(run, next_capacity(too_little, enough)) || !design_all(run, agents)) {
+        if (!fleet_share(run, next_capacity(too_little, enough)) || !design_all(run, agents))
             return false;
-        }
         *(reaches_target(job) ? &enough : &too_little) = latest_trial(job);
     }
     return reaches_target(job) || (fleet_share(run, enough.nats) && design_all(run, agents));
@@ -113,14 +110,12 @@ static bool raise_to_target(fleet_run *run, c3l_agent **agents) {
 /* As its length and then its bytes; nothing for NULL. */
 static bool pack(cli_job *job, const c3l_agent *agent, char **packed, size_t *size) {
     int64_t length = 0;
-    if (!agent || !job_check(job, c3l_agent_save(agent, NULL, 0, &length))) {
+    if (!agent || !job_check(job, c3l_agent_save(agent, NULL, 0, &length)))
         return !agent;
-    }
     *size = sizeof length + (size_t)length;
     *packed = malloc(*size);
-    if (!*packed) {
+    if (!*packed)
         return memory_ran_out(job);
-    }
     memcpy(*packed, &length, sizeof length);
     return job_check(job, c3l_agent_save(agent, *packed + sizeof length, length, &length));
 }
@@ -154,15 +149,12 @@ static bool write_joined(cli_job *job, c3l_agent **parts, int64_t count) {
 /* `collected` has a place for each file of each rank. */
 static bool write_all(const fleet_run *run, c3l_agent **agents, c3l_agent **collected) {
     cli_job *job = run->job;
-    if (job->ranks->size == 1) {
+    if (job->ranks->size == 1)
         return write_joined(job, agents, run->file_count);
-    }
     int64_t count = 0;
-    for (int i = 0; i < run->file_count; i++) {
-        if (!collect(job, agents[i], collected, &count)) {
+    for (int i = 0; i < run->file_count; i++)
+        if (!collect(job, agents[i], collected, &count))
             return false;
-        }
-    }
     return job_agree(job, job->ranks->rank > 0 || write_joined(job, collected, count));
 }
 
@@ -176,9 +168,8 @@ bool fleet_design_agents(fleet_run *run) {
     ok = job_agree(job, ok) && agents && design_all(run, agents) &&
          (!job_has(job, FLAG_TARGET_LOSS) || reaches_target(job) || raise_to_target(run, agents)) &&
          write_all(run, agents, agents + run->file_count);
-    for (size_t i = 0; agents && i < places; i++) {
+    for (size_t i = 0; agents && i < places; i++)
         c3l_agent_destroy(agents[i]);
-    }
     free((void *)agents);
     return ok;
 }

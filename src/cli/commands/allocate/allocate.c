@@ -18,16 +18,14 @@ static bool add_to_fleet(fleet_run *run, const fleet_file *file) {
     cli_job *job = run->job;
     const c3l_array *in = file->arrays;
     run->count += file->items.kept.count;
-    if (file->items.kept.count == 0) {
+    if (file->items.kept.count == 0)
         return true;
-    }
     bool ok = job_check_count(job, run->count) && output_check_size(job, run->count) &&
               job_check(job, (file->is_of_scalars ? c3l_fleet_add_scalars : c3l_fleet_add)(
                                  run->fleet, in[FLEET_A], in[FLEET_C], in[FLEET_Q], in[FLEET_R],
                                  in[FLEET_WEIGHT], job->options));
-    if (!ok && c3l_context_failed_item(job->context) >= 0) {
+    if (!ok && c3l_context_failed_item(job->context) >= 0)
         failure_append(&job->why, ". Add --skip-invalid to serve the others");
-    }
     return ok;
 }
 
@@ -47,9 +45,8 @@ static bool solve_files(fleet_run *run, double *since) {
         report_append(job->report, "files", json_incref(file->report));
         count_time(job, "read", since);
         ok = ok && job_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
-        if (!job_has(job, FLAG_AGENTS)) {
+        if (!job_has(job, FLAG_AGENTS))
             fleet_file_free_arrays(file);
-        }
         count_time(job, "solve", since);
     }
     job->operand = job->operand_count == 1 ? job->operands[0] : "the fleet";
@@ -110,12 +107,10 @@ static bool run(cli_job *job) {
               job_check(job, job->ranks->create_fleet(job->context, &state.fleet));
     ok = job_agree(job, ok) && state.files && allocate(&state);
     c3l_fleet_destroy(state.fleet);
-    for (int i = 0; i < state.file_count; i++) {
+    for (int i = 0; i < state.file_count; i++)
         fleet_file_close(&state.files[i]);
-    }
-    for (int i = 0; i < SHARE_COLUMNS; i++) {
+    for (int i = 0; i < SHARE_COLUMNS; i++)
         free(state.shares[i]);
-    }
     free(state.files);
     return ok;
 }

@@ -43,17 +43,15 @@ static bool would_list(const shortlist *list, double rank_by, int64_t number) {
 static int compare(const void *one, const void *other) {
     const notable *first = one;
     const notable *second = other;
-    if (first->rank_by != second->rank_by) {
+    if (first->rank_by != second->rank_by)
         return first->rank_by > second->rank_by ? -1 : 1;
-    }
     return first->number < second->number ? -1 : 1;
 }
 
 static void enlist(shortlist *list, const notable *candidate) {
     int place = list->count < MOST_LISTED ? list->count++ : MOST_LISTED - 1;
-    for (; place > 0 && compare(candidate, &list->at[place - 1]) < 0; place--) {
+    for (; place > 0 && compare(candidate, &list->at[place - 1]) < 0; place--)
         list->at[place] = list->at[place - 1];
-    }
     list->at[place] = *candidate;
 }
 
@@ -75,9 +73,8 @@ static double survey_file(const fleet_run *run, int file, int64_t here, int64_t 
         double nats = run->shares[SHARE_NATS][here];
         bool is_valid = run->shares[SHARE_STATUS][here] == C3L_OK;
         shortlist *list = is_valid ? &found->largest : &found->invalid;
-        if ((nats > 0 || !is_valid) && would_list(list, nats, number)) {
+        if ((nats > 0 || !is_valid) && would_list(list, nats, number))
             enlist(list, &(notable){nats, number, here, file, .item = item});
-        }
         int class = class_of(nats);
         found->class_counts[class] += is_valid;
         found->class_nats[class] += nats;
@@ -106,9 +103,8 @@ static void describe(const fleet_run *run, notable *one) {
     const job_items *items = &run->files[one->file].items;
     (void)snprintf(one->name, sizeof one->name, "%s",
                    items->names ? io_text(items->names, one->item) : "");
-    if (!one->name[0]) {
+    if (!one->name[0])
         (void)snprintf(one->name, sizeof one->name, "%" PRId64, one->number);
-    }
     one->place = job_item_place(items, one->item);
     one->status = c3l_fleet_check(run->fleet, one->here);
     (void)snprintf(one->cause, sizeof one->cause, "%s", c3l_context_message(run->job->context));
@@ -130,21 +126,18 @@ static json_t *as_json(const fleet_run *run, const notable *one) {
 
 static bool report_shortlist(const fleet_run *run, const char *key, shortlist *list) {
     cli_job *job = run->job;
-    for (int i = 0; i < list->count; i++) {
+    for (int i = 0; i < list->count; i++)
         describe(run, &list->at[i]);
-    }
     void *all = NULL;
     size_t size = 0;
     bool ok = team_collect(job->ranks, list->at, (size_t)list->count * sizeof(notable), &all, &size,
                            &job->why);
     size_t count = ok && all ? size / sizeof(notable) : 0;
-    if (count > 0) {
+    if (count > 0)
         qsort(all, count, sizeof(notable), compare);
-    }
     report_set(job->report, key, json_array());
-    for (size_t i = 0; i < count && i < MOST_LISTED; i++) {
+    for (size_t i = 0; i < count && i < MOST_LISTED; i++)
         report_append(job->report, key, as_json(run, (const notable *)all + i));
-    }
     free(all);
     return ok;
 }

@@ -47,12 +47,10 @@ bool fleet_example_write(cli_job *job) {
     report_set(job->report, "subsystems", json_integer(rows));
     double *values =
         output_check_size(job, rows) ? memory_claim(job, "the fleet", rows * PARAMETERS) : NULL;
-    if (!values) {
+    if (!values)
         return false;
-    }
-    for (int64_t row = 0; row < rows; row++) {
+    for (int64_t row = 0; row < rows; row++)
         draw_sensor(job->flags[FLAG_SEED].integer, row, rows, values);
-    }
     const table_column columns[1 + PARAMETERS] = {{"name", .text = sensor_name},
                                                   column_of_numbers("a", values, rows),
                                                   column_of_numbers("c", values + rows, rows),

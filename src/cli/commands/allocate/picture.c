@@ -26,9 +26,8 @@ static plot_panel panel_of_losses(const fleet_run *run, loss_curve *curve) {
                           .used = report_number(report, "capacity_bits"),
                           .bound = report_number(report, "loss_bound"),
                           .of_agents = report_number(report, "agent_loss")};
-    for (int i = 0; i < CURVE_POINTS; i++) {
+    for (int i = 0; i < CURVE_POINTS; i++)
         curve->bits[i] = c3l_nats_to_bits(run->curve_nats[i]);
-    }
     return (plot_panel){
         "Loss against capacity",
         {.label = "capacity of the fleet (bits)"},
@@ -68,9 +67,8 @@ static plot_panel panel_of_largest(const json_t *shares, bars *all) {
 
 bool fleet_draw(const fleet_run *run) {
     cli_job *job = run->job;
-    if (job->ranks->rank > 0) {
+    if (job->ranks->rank > 0)
         return job_agree(job, true);
-    }
     loss_curve curve;
     bars sizes = {0};
     bars largest = {0};

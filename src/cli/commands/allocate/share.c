@@ -13,9 +13,8 @@ static const struct total {
               {"loss_bound", false},    {"water_level", false}};
 
 bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
-    if (!run->shares[column]) {
+    if (!run->shares[column])
         run->shares[column] = memory_claim(run->job, "the results", run->count);
-    }
     *view = c3l_array_vector(run->shares[column], run->count);
     return run->shares[column] != NULL;
 }
@@ -24,9 +23,8 @@ static bool report_totals(cli_job *job, const c3l_allocation *allocation) {
     for (const struct total *next = TOTALS; next < TOTALS + sizeof TOTALS / sizeof *TOTALS;
          next++) {
         double value = 0;
-        if (!job_check(job, c3l_allocation_get_number(allocation, next->name, &value))) {
+        if (!job_check(job, c3l_allocation_get_number(allocation, next->name, &value)))
             return false;
-        }
         report_set(job->report, next->name,
                    next->is_count ? report_whole(value) : report_real(value));
     }

@@ -31,9 +31,8 @@ static void print_losses(const cli_job *job) {
     const json_t *report = job->report;
     printf("\nLoss: the mean squared error of a step, in a weighted sum over the fleet\n");
     printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (job_has(job, FLAG_AGENTS)) {
+    if (job_has(job, FLAG_AGENTS))
         printf("  %12.6g  the agents that were designed\n", report_number(report, "agent_loss"));
-    }
     printf("  %12.6g  the bound: no agents with this capacity do better\n",
            report_number(report, "loss_bound"));
     printf("  %12.6g  with unlimited capacity (Kalman filters)\n\n",
@@ -77,9 +76,8 @@ static void print_allocation(const cli_job *job) {
     double nats = report_number(job->report, "capacity_nats");
     int64_t count = report_integer(job->report, "subsystems");
     if (nats == 0 || isinf(nats) || report_integer(job->report, "invalid") == count ||
-        job_has(job, FLAG_EACH)) {
+        job_has(job, FLAG_EACH))
         return;
-    }
     if (active == 0) {
         printf("None gets any capacity: the outputs reveal nothing that lowers the loss.\n\n");
         return;
@@ -88,9 +86,8 @@ static void print_allocation(const cli_job *job) {
            active, count, report_number(job->report, "water_level"));
     print_sizes(job);
     print_shares(job, "The largest shares", "largest_shares", "nats", "name", MOST_LISTED);
-    if (job->operand_count > 1) {
+    if (job->operand_count > 1)
         print_shares(job, "By file", "files", "capacity_nats", "file", SIZE_MAX);
-    }
 }
 
 static void print_invalid(const cli_job *job) {
@@ -110,9 +107,8 @@ static void print_invalid(const cli_job *job) {
 static void print_work(const cli_job *job) {
     const json_t *seconds = json_object_get(job->report, "seconds");
     char ranks[48] = "";
-    if (job->ranks->size > 1) {
+    if (job->ranks->size > 1)
         (void)snprintf(ranks, sizeof ranks, " by %d ranks", job->ranks->size);
-    }
     text_print_row("Solved", "on %s%s in %.2f s, after %.2f s of reading",
                    report_string(job->report, "device"), ranks, report_number(seconds, "solve"),
                    report_number(seconds, "read"));
@@ -128,9 +124,8 @@ static void print_work(const cli_job *job) {
 
 void fleet_summarize(const cli_job *job) {
     const json_t *files = json_object_get(job->report, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
+    for (size_t i = 0; i < json_array_size(files); i++)
         fleet_file_summarize(job, json_array_get(files, i));
-    }
     print_invalid(job);
     print_capacity(job);
     print_losses(job);

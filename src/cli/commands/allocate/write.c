@@ -33,12 +33,10 @@ static const char *status_of(const void *statuses, int64_t row) {
 static const char *name_of(const void *source, int64_t row) {
     const fleet_file *file = ((const fleet_run *)source)->files;
     int64_t item = row;
-    for (; item >= file->items.count; file++) {
+    for (; item >= file->items.count; file++)
         item -= file->items.count;
-    }
-    if (file->items.names && *io_text(&file->names, item)) {
+    if (file->items.names && *io_text(&file->names, item))
         return io_text(&file->names, item);
-    }
     static char digits[NUMBER_TEXT_SIZE];
     *number_format((double)row + 1, digits) = '\0';
     return digits;
@@ -51,9 +49,8 @@ static bool gather_names(cli_job *job, io_texts *names) {
     io_texts_free(names);
     io_error error;
     for (const char *next = all; ok && next && next < (const char *)all + size;
-         next += strlen(next) + 1) {
+         next += strlen(next) + 1)
         ok = io_texts_append(names, next, &error) || job_fail_io(job, &error);
-    }
     free(all);
     return job_agree(job, ok);
 }
@@ -82,24 +79,20 @@ static bool gather_column(const fleet_run *run, int64_t rows, double **column) {
 
 static bool gather(fleet_run *run, int64_t rows) {
     bool ok = true;
-    for (int i = 0; ok && i < SHARE_COLUMNS; i++) {
+    for (int i = 0; ok && i < SHARE_COLUMNS; i++)
         ok = !run->shares[i] || gather_column(run, rows, &run->shares[i]);
-    }
-    for (int i = 0; ok && i < run->file_count; i++) {
+    for (int i = 0; ok && i < run->file_count; i++)
         ok = gather_names(run->job, &run->files[i].names);
-    }
     run->count = run->job->ranks->rank == 0 ? rows : 0;
     return ok;
 }
 
 static bool write_table(fleet_run *run) {
     c3l_array unused;
-    if (!fleet_make_column(run, SHARE_BITS, &unused)) {
+    if (!fleet_make_column(run, SHARE_BITS, &unused))
         return false;
-    }
-    for (int64_t row = 0; row < run->count; row++) {
+    for (int64_t row = 0; row < run->count; row++)
         run->shares[SHARE_BITS][row] = c3l_nats_to_bits(run->shares[SHARE_NATS][row]);
-    }
     table_column columns[1 + SHARE_COLUMNS] = {{"name", .text = name_of, .source = run}};
     int count = 1;
     for (int i = 0; i < SHARE_COLUMNS && run->shares[i]; i++) {

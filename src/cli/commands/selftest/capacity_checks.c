@@ -105,9 +105,8 @@ static void check_identities(probe *self, solved_system solved, int64_t d, doubl
     double shares[MAX_ORDER] = {0};
     double total = 0;
     probe_call(self, c3l_bound_get_array(solved.bound, "state_nats", c3l_array_vector(shares, d)));
-    for (int64_t i = 0; i < d; i++) {
+    for (int64_t i = 0; i < d; i++)
         total += shares[i];
-    }
     probe_compare_number(self, total, nats);
     const char *residuals[] = {"residual_riccati", "residual_lyapunov"};
     for (int i = 0; i < 2; i++) {

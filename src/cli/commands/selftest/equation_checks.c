@@ -12,9 +12,8 @@ static const small ONE = {1, 1, {{1}}};
 
 static void check_lyapunov(probe *self) {
     double variances[ORDER];
-    for (int i = 0; i < ORDER; i++) {
+    for (int i = 0; i < ORDER; i++)
         variances[i] = NOISES[i] / (1 - POLES[i] * POLES[i]);
-    }
     small A = small_reflected(ORDER, POLES);
     small Q = small_reflected(ORDER, NOISES);
     small expected = small_reflected(ORDER, variances);

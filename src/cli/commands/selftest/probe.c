@@ -15,11 +15,9 @@ static double reflection(int64_t n, int64_t i, int64_t j) {
 small small_reflected(int64_t n, const double *values) {
     small A = small_zeros(n, n);
     for (int64_t i = 0; i < n; i++) {
-        for (int64_t j = 0; j < n; j++) {
-            for (int64_t k = 0; k < n; k++) {
+        for (int64_t j = 0; j < n; j++)
+            for (int64_t k = 0; k < n; k++)
                 A.at[i][j] += reflection(n, i, k) * reflection(n, j, k) * values[k];
-            }
-        }
     }
     return A;
 }
@@ -29,9 +27,8 @@ c3l_array small_view(const small *A) {
 }
 
 void probe_expect(probe *self, c3l_status status, c3l_status expected) {
-    if (status == expected || self->message[0]) {
+    if (status == expected || self->message[0])
         return;
-    }
     if (status == C3L_OK) {
         (void)snprintf(self->message, sizeof self->message, "an answer came in place of '%s'",
                        c3l_status_describe(expected));
@@ -70,9 +67,8 @@ c3l_system *probe_create(probe *self, const small_system *given) {
     c3l_system *system = NULL;
     probe_call(self, c3l_system_create(self->context, small_view(&given->A), small_view(&given->C),
                                        small_view(&given->Q), small_view(&given->R), &system));
-    if (given->weight) {
+    if (given->weight)
         probe_call(self, c3l_system_set_weight(system, small_view(given->weight)));
-    }
     return system;
 }
 

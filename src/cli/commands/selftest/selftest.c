@@ -67,11 +67,10 @@ static void summarize(const cli_job *job) {
         const char *message = report_string(outcome, "message");
         printf("%-7s %-56s", json_is_true(json_object_get(outcome, "passed")) ? "ok" : "FAILED",
                report_string(outcome, "name"));
-        if (message[0]) {
+        if (message[0])
             printf("\n        %s\n", message);
-        } else {
+        else
             printf(" error %.0e\n", report_number(outcome, "error"));
-        }
     }
     printf("\n%.0f passed and %.0f failed on %s, at a relative tolerance of %g\n",
            report_number(job->report, "passed"), report_number(job->report, "failed"),

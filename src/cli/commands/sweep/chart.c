@@ -57,9 +57,8 @@ static void draw_shares(const curve *traced, const curve_shares *shares, chart *
     int64_t own_bands = shares->sets.count > MOST_BANDS ? MOST_BANDS - 1 : MOST_BANDS;
     int64_t drawn = 0;
     for (int64_t set = 0; set < shares->sets.count; set++) {
-        if (shares->nats[(set + 1) * points - 1] == 0) {
+        if (shares->nats[(set + 1) * points - 1] == 0)
             continue;
-        }
         bool has_own = is_among_largest(shares, points, set, own_bands);
         int64_t band = has_own ? drawn++ : own_bands;
         const char *label = has_own ? shares->sets.groups[set].label : "the rest";
@@ -78,9 +77,8 @@ static void draw_shares(const curve *traced, const curve_shares *shares, chart *
 
 bool chart_create(cli_job *job, curve *traced, chart *self) {
     self->bands = memory_allocate(job, "the plot", MOST_BANDS * traced->points);
-    if (!self->bands || !curve_find_failing_ranges(job, traced)) {
+    if (!self->bands || !curve_find_failing_ranges(job, traced))
         return false;
-    }
     draw_losses(traced, self);
     self->allocation = begin_panel(traced, "Allocation", traced->in_bits ? "Bits" : "Nats");
     self->ratios = begin_panel(traced, "Ratios", "Capacity over the last group's");

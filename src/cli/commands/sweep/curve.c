@@ -30,9 +30,8 @@ static bool allocate(cli_job *job, curve *self) {
     int64_t groups = self->states.sets.count;
     if (!memory_check(job, (double)self->points * (double)(2 * groups + 2L * CURVE_COLUMNS) *
                                DOUBLES_PER_REPORTED) ||
-        !grouping_create(job, self->states.sets.members, &self->modes.sets)) {
+        !grouping_create(job, self->states.sets.members, &self->modes.sets))
         return false;
-    }
     grouping_by_doubling(&self->modes.sets, MODE_GROUPS);
     grouping_label(&self->modes.sets, "mode");
     bool ok = allocate_runs(job, self, groups, &self->states.nats) &&
@@ -40,16 +39,14 @@ static bool allocate(cli_job *job, curve *self) {
               allocate_runs(job, self, MODE_GROUPS, &self->modes.nats) &&
               allocate_runs(job, self, 1, &self->fails_from) &&
               allocate_runs(job, self, 1, &self->fails_to);
-    for (int column = 0; ok && column < CURVE_COLUMNS; column++) {
+    for (int column = 0; ok && column < CURVE_COLUMNS; column++)
         ok = allocate_runs(job, self, 1, &self->columns[column]);
-    }
     return ok;
 }
 
 void curve_free(curve *self) {
-    for (int column = 0; column < CURVE_COLUMNS; column++) {
+    for (int column = 0; column < CURVE_COLUMNS; column++)
         free(self->columns[column]);
-    }
     grouping_free(&self->states.sets);
     grouping_free(&self->modes.sets);
     free(self->states.nats);
@@ -65,9 +62,8 @@ static bool total_shares(cli_job *job, const c3l_bound *bound, const char *name,
     double *nats = memory_allocate(job, name, sets->members);
     bool ok = nats && job_check(job, c3l_bound_get_array(bound, name,
                                                          c3l_array_vector(nats, sets->members)));
-    for (int64_t member = 0; ok && member < sets->members; member++) {
+    for (int64_t member = 0; ok && member < sets->members; member++)
         shares->nats[sets->group_of[member] * points + point] += nats[member];
-    }
     free(nats);
     return ok;
 }
@@ -90,9 +86,8 @@ static bool trace_agent(cli_job *job, curve *self, int64_t point) {
     double *loss = &self->columns[CURVE_AGENT_LOSS][point];
     double *gap = &self->columns[CURVE_GAP][point];
     *loss = *gap = NAN;
-    if (!self->with_agents) {
+    if (!self->with_agents)
         return true;
-    }
     c3l_agent *agent = NULL;
     bool ok = job_check(job, c3l_agent_design(self->steady, self->columns[CURVE_NATS][point],
                                               job->options, &agent)) &&
@@ -124,16 +119,13 @@ static void take_ratios(curve *self) {
 
 bool curve_trace(cli_job *job, curve *self) {
     /* The bar follows the points, and not each point's phases. */
-    if (!allocate(job, self) ||
-        !job_check(job, c3l_context_set_progress(job->context, NULL, NULL))) {
+    if (!allocate(job, self) || !job_check(job, c3l_context_set_progress(job->context, NULL, NULL)))
         return false;
-    }
     space_capacities(self);
     for (int64_t point = 0; point < self->points; point++) {
         progress_show("Sweeping", (double)point / (double)self->points);
-        if (!trace_bound(job, self, point) || !trace_agent(job, self, point)) {
+        if (!trace_bound(job, self, point) || !trace_agent(job, self, point))
             return false;
-        }
     }
     take_ratios(self);
     return job_check(job, c3l_steady_get_number(self->steady, "loss_prior", &self->loss_prior)) &&
@@ -167,12 +159,10 @@ bool curve_find_failing_ranges(cli_job *job, curve *self) {
     const double *holds = self->columns[CURVE_THEOREM6];
     bool ok = true;
     for (int64_t i = 0; ok && i < self->points; i++) {
-        if (holds[i] == 0 && (i == 0 || holds[i - 1] != 0)) {
+        if (holds[i] == 0 && (i == 0 || holds[i - 1] != 0))
             ok = find_end(job, self, i, i - 1, &self->fails_from[self->failing_ranges]);
-        }
-        if (holds[i] == 0 && (i + 1 == self->points || holds[i + 1] != 0)) {
+        if (holds[i] == 0 && (i + 1 == self->points || holds[i + 1] != 0))
             ok = ok && find_end(job, self, i, i + 1, &self->fails_to[self->failing_ranges++]);
-        }
     }
     return ok;
 }

@@ -19,9 +19,8 @@ void grouping_free(grouping *self) {
 }
 
 void grouping_add(grouping *self, int64_t member, int64_t to) {
-    if (to == self->count) {
+    if (to == self->count)
         self->groups[self->count++].first = member;
-    }
     self->groups[to].last = member;
     self->groups[to].size++;
     self->group_of[member] = to;
@@ -46,9 +45,8 @@ bool grouping_by_flag(cli_job *job, grouping *self) {
     int64_t total = 0;
     for (int64_t size = 0; flag_next_count(&text, &size); total += size) {
         int64_t run = self->count;
-        for (int64_t state = total; state < total + size && state < self->members; state++) {
+        for (int64_t state = total; state < total + size && state < self->members; state++)
             grouping_add(self, state, run);
-        }
     }
     return total == self->members ||
            fail(&job->why, EXIT_INVALID,

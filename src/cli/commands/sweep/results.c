@@ -12,9 +12,8 @@ enum { MOST_ROWS_SHOWN = 21, MOST_GROUPS_SHOWN = 3 };
 
 static json_t *report_point(const curve *traced, int64_t i) {
     json_t *point = json_object();
-    for (curve_column column = 0; column < CURVE_COLUMNS; column++) {
+    for (curve_column column = 0; column < CURVE_COLUMNS; column++)
         report_set(point, curve_column_name(column), report_real(traced->columns[column][i]));
-    }
     report_set(point, "active_modes", report_whole(traced->columns[CURVE_ACTIVE_MODES][i]));
     report_set(point, "theorem6", report_boolean(traced->columns[CURVE_THEOREM6][i]));
     for (int64_t set = 0; set < traced->states.sets.count; set++) {
@@ -33,12 +32,10 @@ void results_report(cli_job *job, const curve *traced) {
         report_append(job->report, "groups",
                       json_pack("{ss sI}", "label", set->label, "states", (json_int_t)set->size));
     }
-    for (int64_t state = 0; state < sets->members; state++) {
+    for (int64_t state = 0; state < sets->members; state++)
         report_append(job->report, "state_groups", json_integer(sets->group_of[state]));
-    }
-    for (int64_t i = 0; i < traced->points; i++) {
+    for (int64_t i = 0; i < traced->points; i++)
         report_append(job->report, "points", report_point(traced, i));
-    }
 }
 
 /* Columns of nats for all the groups, and then of ratios for all but the last. */
@@ -82,13 +79,11 @@ static size_t groups_shown(const cli_job *job) {
 
 static void print_headings(const cli_job *job) {
     printf("%9s %11s", job_has(job, FLAG_BITS_RANGE) ? "bits" : "nats", "bound");
-    if (!job_has(job, FLAG_BOUND_ONLY)) {
+    if (!job_has(job, FLAG_BOUND_ONLY))
         printf(" %11s %8s", "agent", "gap");
-    }
     printf("  Theorem 6");
-    for (size_t set = 0; set < groups_shown(job); set++) {
+    for (size_t set = 0; set < groups_shown(job); set++)
         printf("  group %zu", set + 1);
-    }
     putchar('\n');
 }
 
@@ -132,11 +127,9 @@ void results_summarize(const cli_job *job) {
                    report_number(job->report, "loss_kalman"));
     putchar('\n');
     print_headings(job);
-    for (size_t row = 0; row < shown; row++) {
+    for (size_t row = 0; row < shown; row++)
         print_point(job, json_array_get(points, row ? row * (count - 1) / (shown - 1) : 0));
-    }
-    if (shown < count) {
+    if (shown < count)
         printf("These are %zu of %zu capacities; --out and --json give all.\n", shown, count);
-    }
     putchar('\n');
 }

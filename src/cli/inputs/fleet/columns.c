@@ -38,9 +38,8 @@ static bool find_place(const fleet_file *file, cli_job *job, const char *name, i
 }
 
 static bool fail_missing(const fleet_file *file, cli_job *job, int column) {
-    for (int64_t place = 0; place < place_count(file); place++) {
+    for (int64_t place = 0; place < place_count(file); place++)
         report_append(file->report, "entries", report_text(place_name(file, place)));
-    }
     bool is_headless = file->table && !table_has_header(file->table);
     return fail(&job->why, EXIT_INVALID,
                 "%s: %s is missing. A fleet of scalars needs the columns a, c, q (or q_std) and r "
@@ -54,43 +53,36 @@ static bool find_column(const fleet_file *file, cli_job *job, int column, layout
     int64_t other = -1;
     const char *as_deviation = COLUMNS[column].as_deviation;
     if (!find_place(file, job, COLUMNS[column].name, place) ||
-        (as_deviation && !find_place(file, job, as_deviation, &other))) {
+        (as_deviation && !find_place(file, job, as_deviation, &other)))
         return false;
-    }
     if (*place >= 0 && other >= 0) {
         return fail(&job->why, EXIT_INVALID, "%s: %s and %s both give one noise; keep only one",
                     file->path, place_name(file, *place), place_name(file, other));
     }
     found->is_deviation[column] = other >= 0;
     *place = other >= 0 ? other : *place;
-    if (*place >= 0) {
+    if (*place >= 0)
         report_append(file->report, "used", report_text(place_name(file, *place)));
-    }
     return *place >= 0 || column >= FLEET_WEIGHT || fail_missing(file, job, column);
 }
 
 static bool is_used(const fleet_file *file, const char *name) {
     const json_t *used = json_object_get(file->report, "used");
-    for (size_t i = 0; i < json_array_size(used); i++) {
-        if (strcmp(json_string_value(json_array_get(used, i)), name) == 0) {
+    for (size_t i = 0; i < json_array_size(used); i++)
+        if (strcmp(json_string_value(json_array_get(used, i)), name) == 0)
             return true;
-        }
-    }
     return false;
 }
 
 static bool find_columns(const fleet_file *file, cli_job *job, int first, layout *found) {
-    for (int column = first; column < COLUMN_COUNT; column++) {
-        if (!find_column(file, job, column, found)) {
+    for (int column = first; column < COLUMN_COUNT; column++)
+        if (!find_column(file, job, column, found))
             return false;
-        }
-    }
     report_set(file->report, "ignored", json_array());
     for (int64_t place = 0; place < place_count(file); place++) {
         const char *name = place_name(file, place);
-        if (*name && !is_used(file, name)) {
+        if (*name && !is_used(file, name))
             report_append(file->report, "ignored", report_text(name));
-        }
     }
     return true;
 }
@@ -117,18 +109,15 @@ static bool find_variances(fleet_file *file, cli_job *job, const layout *found) 
 }
 
 static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
-    for (int column = 0; column < FLEET_ARRAYS; column++) {
-        if (found->places[column] >= 0) {
+    for (int column = 0; column < FLEET_ARRAYS; column++)
+        if (found->places[column] >= 0)
             table_take_numbers(file->table, found->places[column], &file->stored[column]);
-        }
-    }
     if (found->places[FLEET_NAME] >= 0) {
         table_take_names(file->table, found->places[FLEET_NAME], &file->names);
         file->items.names = &file->names;
     }
-    if (job_has_option(job, "skip_invalid")) {
+    if (job_has_option(job, "skip_invalid"))
         table_allow_missing(file->table);
-    }
     table_show_progress(file->table, progress_show);
     table_keep_part(file->table, job->ranks->rank, job->ranks->size);
     io_error error;
@@ -139,9 +128,8 @@ static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
 static bool check_last_row(const fleet_file *file, cli_job *job) {
     const job_items *items = &file->items;
     int64_t last = items->kept.count - 1;
-    if (!items->names || last < 0 || items->kept.first + last + 1 < items->count) {
+    if (!items->names || last < 0 || items->kept.first + last + 1 < items->count)
         return true;
-    }
     const char *name = io_text(items->names, last);
     return (strcasecmp(name, "total") != 0 && strcasecmp(name, "sum") != 0) ||
            fail(&job->why, EXIT_INVALID,
@@ -153,16 +141,13 @@ static bool check_last_row(const fleet_file *file, cli_job *job) {
 bool columns_read_table(fleet_file *file, cli_job *job) {
     io_error error;
     file->table = table_open(file->path, COLUMNS[FLEET_A].name, &error);
-    if (!file->table) {
+    if (!file->table)
         return job_fail_io(job, &error);
-    }
     layout found;
-    if (!find_columns(file, job, FLEET_A, &found) || !read_rows(file, job, &found)) {
+    if (!find_columns(file, job, FLEET_A, &found) || !read_rows(file, job, &found))
         return false;
-    }
-    for (int column = 0; column < FLEET_ARRAYS; column++) {
+    for (int column = 0; column < FLEET_ARRAYS; column++)
         file->arrays[column] = file->stored[column].view;
-    }
     file->items.table = file->table;
     file->items.kept = table_rows_kept(file->table);
     file->items.count = table_rows_in_file(file->table);
@@ -173,9 +158,8 @@ static bool measure_vector(fleet_file *file, cli_job *job, int64_t entry, int64_
     input vector = {.name = place_name(file, entry)};
     const io_shape *shape = &vector.shape;
     io_error error;
-    if (!io_read_shape(file->source.file.source, entry, &vector.shape, &error)) {
+    if (!io_read_shape(file->source.file.source, entry, &vector.shape, &error))
         return job_fail_io(job, &error);
-    }
     int long_axes = 0;
     *length = 1;
     for (int axis = 0; axis < shape->rank; axis++) {
@@ -196,14 +180,12 @@ static bool measure_vector(fleet_file *file, cli_job *job, int64_t entry, int64_
 static bool read_vector(fleet_file *file, cli_job *job, int column, int64_t entry) {
     int64_t length = 0;
     io_error error;
-    if (!measure_vector(file, job, entry, &length)) {
+    if (!measure_vector(file, job, entry, &length))
         return false;
-    }
     bool is_shared = length < file->items.count;
     io_range range = is_shared ? (io_range){0, 1} : file->items.kept;
-    if (!io_read_part(file->source.file.source, entry, range, &file->stored[column], &error)) {
+    if (!io_read_part(file->source.file.source, entry, range, &file->stored[column], &error))
         return job_fail_io(job, &error);
-    }
     const double *values = file->stored[column].view.data;
     file->arrays[column] =
         is_shared ? c3l_array_scalar(values) : c3l_array_vector(values, range.count);
@@ -212,9 +194,8 @@ static bool read_vector(fleet_file *file, cli_job *job, int column, int64_t entr
 
 static bool read_names(fleet_file *file, cli_job *job, int64_t entry) {
     io_error error;
-    if (!io_read_texts(file->source.file.source, entry, &file->names, &error)) {
+    if (!io_read_texts(file->source.file.source, entry, &file->names, &error))
         return job_fail_io(job, &error);
-    }
     if (file->names.count != file->items.count) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: %s holds %" PRId64 " name%s for %" PRId64 " subsystem%s; give one each",
@@ -227,11 +208,9 @@ static bool read_names(fleet_file *file, cli_job *job, int64_t entry) {
 }
 
 static bool read_vectors(fleet_file *file, cli_job *job, int first, const layout *found) {
-    for (int column = first; column < FLEET_ARRAYS; column++) {
-        if (found->places[column] >= 0 && !read_vector(file, job, column, found->places[column])) {
+    for (int column = first; column < FLEET_ARRAYS; column++)
+        if (found->places[column] >= 0 && !read_vector(file, job, column, found->places[column]))
             return false;
-        }
-    }
     return found->places[FLEET_NAME] < 0 || read_names(file, job, found->places[FLEET_NAME]);
 }
 
@@ -241,9 +220,8 @@ static bool count_subsystems(fleet_file *file, cli_job *job, const layout *found
     for (int column = 0; column < FLEET_ARRAYS; column++) {
         int64_t length = 1;
         if (found->places[column] >= 0 &&
-            !measure_vector(file, job, found->places[column], &length)) {
+            !measure_vector(file, job, found->places[column], &length))
             return false;
-        }
         items->count = length > 1 ? length : items->count;
     }
     items->count += items->count == 0;

@@ -13,9 +13,8 @@ static bool holds_scalars(io_source *source) {
     io_shape shape;
     io_error unused;
     if (!io_find(source, "a", &entry, &unused) || entry < 0 ||
-        !io_read_shape(source, entry, &shape, &unused) || shape.rank == 3) {
+        !io_read_shape(source, entry, &shape, &unused) || shape.rank == 3)
         return false;
-    }
     bool has_rows = shape.rank >= 1 && shape.extent[0] != 1;
     bool has_columns = shape.rank == 2 && shape.extent[1] != 1;
     return has_rows != has_columns || (!has_rows && strcmp(io_entry_name(source, entry), "a") == 0);
@@ -33,14 +32,11 @@ static bool check_unweighted(input_file *source) {
 static bool read_stacks(fleet_file *file, cli_job *job) {
     input_file *source = &file->source.file;
     input_file_close(source);
-    if (!system_file_load(&file->source, job, FOR_FILTER) || !check_unweighted(source)) {
+    if (!system_file_load(&file->source, job, FOR_FILTER) || !check_unweighted(source))
         return false;
-    }
-    for (int i = 0; i < MAX_INPUTS; i++) {
-        if (source->inputs[i].name) {
+    for (int i = 0; i < MAX_INPUTS; i++)
+        if (source->inputs[i].name)
             report_append(file->report, "used", report_text(source->inputs[i].name));
-        }
-    }
     file->items = job->items;
     bool ok = columns_read_beside_stacks(file, job);
     fleet_file_take_in_hand(file, job);
@@ -62,13 +58,11 @@ static bool check_discrete(const fleet_file *file, cli_job *job) {
 
 static bool read_contents(fleet_file *file, cli_job *job) {
     bool is_table = table_is_named(file->path);
-    if (!is_table && !input_file_open(&file->source.file, job, "a, c, q and r")) {
+    if (!is_table && !input_file_open(&file->source.file, job, "a, c, q and r"))
         return false;
-    }
     file->is_of_scalars = is_table || holds_scalars(file->source.file.source);
-    if (!file->is_of_scalars) {
+    if (!file->is_of_scalars)
         return read_stacks(file, job);
-    }
     report_set(file->report, "states", json_integer(1));
     report_set(file->report, "outputs", json_integer(1));
     return check_discrete(file, job) &&
@@ -126,10 +120,8 @@ void fleet_file_summarize(const cli_job *job, const json_t *report) {
                    outputs, plural(outputs));
     text_print_row("  Used", "%s", report_list(report, "used").text);
     name_list ignored = report_list(report, "ignored");
-    if (ignored.text[0]) {
+    if (ignored.text[0])
         text_print_row("  Ignored", "%s", ignored.text);
-    }
-    if (report_string(report, "noise")) {
+    if (report_string(report, "noise"))
         system_summarize_assumptions(job, report, "  Assumed");
-    }
 }

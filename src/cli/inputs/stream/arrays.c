@@ -16,9 +16,8 @@ static bool measure(const dataset *data, io_source *source, entry *array) {
     io_error error;
     io_shape shape = {0};
     if (!io_find(source, array->name, &array->index, &error) ||
-        (array->index >= 0 && !io_read_shape(source, array->index, &shape, &error))) {
+        (array->index >= 0 && !io_read_shape(source, array->index, &shape, &error)))
         return job_fail_io(data->job, &error);
-    }
     if (array->index < 0) {
         return input_fail_missing(data->job, data->path, source, array->name,
                                   data->needs_weights ? "X, y and, for this policy, " WEIGHT_NAME
@@ -47,9 +46,8 @@ static void turn_to_fit(entry *array, int64_t rows) {
 
 static bool check_rows(const dataset *data, const entry *X, entry *array) {
     turn_to_fit(array, X->rows);
-    if (array->rows == X->rows) {
+    if (array->rows == X->rows)
         return true;
-    }
     bool is_transposed = X->columns == array->rows || X->columns == array->columns;
     return fail(&data->job->why, EXIT_INVALID,
                 "%s: X is %" PRId64 " x %" PRId64 " and %s is %" PRId64 " x %" PRId64
@@ -59,12 +57,10 @@ static bool check_rows(const dataset *data, const entry *X, entry *array) {
 }
 
 static bool check_shapes(const dataset *data, entry *X, entry *y, entry *weights) {
-    if (X->rank == 1 && y->rows * y->columns == 1) {
+    if (X->rank == 1 && y->rows * y->columns == 1)
         turn_to_fit(X, 1);
-    }
-    if (!check_rows(data, X, y) || (data->needs_weights && !check_rows(data, X, weights))) {
+    if (!check_rows(data, X, y) || (data->needs_weights && !check_rows(data, X, weights)))
         return false;
-    }
     if (X->columns > C3L_MAX_DIMENSION || y->columns > C3L_MAX_DIMENSION) {
         return fail(&data->job->why, EXIT_INVALID, "%s: the limit of X and of y is %d columns",
                     data->path, C3L_MAX_DIMENSION);
@@ -78,12 +74,10 @@ static bool check_shapes(const dataset *data, entry *X, entry *y, entry *weights
 /* A lone row or column is contiguous, however the file had it. */
 static bool read_values(const dataset *data, io_source *source, const entry *from, io_array *to) {
     io_error error;
-    if (!io_read(source, from->index, to, &error)) {
+    if (!io_read(source, from->index, to, &error))
         return job_fail_io(data->job, &error);
-    }
-    if (from->rows == 1 || from->columns == 1) {
+    if (from->rows == 1 || from->columns == 1)
         to->view = c3l_array_row_major(to->view.data, from->rows, from->columns, from->columns);
-    }
     return true;
 }
 
@@ -102,20 +96,17 @@ static bool read_entries(dataset *data, io_source *source) {
     data->targets_are_column = y.rank == 2;
     data->targets.view.rank = y.columns == 1 ? 1 : 2;
     data->weights.view.rank = 1;
-    for (int64_t i = 0; i < io_entry_count(source); i++) {
-        if (i != X.index && i != y.index && i != weights.index) {
+    for (int64_t i = 0; i < io_entry_count(source); i++)
+        if (i != X.index && i != y.index && i != weights.index)
             report_ignored(data, io_entry_name(source, i));
-        }
-    }
     return ok;
 }
 
 bool read_arrays(dataset *data) {
     io_error error;
     io_source *source = io_open(data->path, &error);
-    if (!source) {
+    if (!source)
         return job_fail_io(data->job, &error);
-    }
     bool ok = read_entries(data, source);
     io_close(source);
     return ok;

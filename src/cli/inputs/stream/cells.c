@@ -33,9 +33,8 @@ static bool is_quantity(const char *text) {
 }
 
 bool check_text_column(const dataset *data, int64_t column) {
-    if (!is_quantity(table_first_cell(data->table, column))) {
+    if (!is_quantity(table_first_cell(data->table, column)))
         return true;
-    }
     fail_at_bad_cell(data, column);
     return failure_append(&data->job->why, ". If the column is no feature, remove it");
 }

@@ -45,9 +45,8 @@ bool data_check(const dataset *data, int64_t first, c3l_status status) {
     cli_job *job = data->job;
     bool ok = check_for_file(job, data->path, status);
     int64_t item = ok ? -1 : c3l_context_failed_item(job->context);
-    if (item < 0) {
+    if (item < 0)
         return ok;
-    }
     /* The library counts rows from the start of its call. */
     fail_at_row(data, first + item, job->why.code, first > 0 ? "within its batch, " : "");
     return failure_append(&job->why, "%s", c3l_context_message(job->context));
@@ -65,9 +64,8 @@ void report_ignored(const dataset *data, const char *name) {
 
 static json_t *keys_of(json_t *object) {
     json_t *keys = json_array();
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         json_array_append_new(keys, json_string(json_object_iter_key(at)));
-    }
     return keys;
 }
 
@@ -95,15 +93,13 @@ static bool check_weights(const dataset *data) {
 }
 
 bool data_load(dataset *data, data_layout *layout) {
-    if (!json_object_get(data->job->report, "ignored")) {
+    if (!json_object_get(data->job->report, "ignored"))
         report_set(data->job->report, "ignored", json_object());
-    }
     progress_show("Reading", 0);
     bool ok = (table_is_named(data->path) ? read_table(data, layout) : read_arrays(data)) &&
               settle_features(data, layout) && settle_targets(data, layout) && check_weights(data);
-    if (!layout->origin) {
+    if (!layout->origin)
         layout->origin = data->path;
-    }
     return ok;
 }
 
@@ -118,18 +114,16 @@ void data_free(dataset *data) {
 
 c3l_array data_rows(const io_array *array, int64_t first, int64_t count) {
     c3l_array rows = array->view;
-    if (!rows.data) {
+    if (!rows.data)
         return c3l_array_none();
-    }
     rows.data = values_of(array) + first * rows.strides[0];
     rows.shape[0] = count < rows.shape[0] - first ? count : rows.shape[0] - first;
     return rows;
 }
 
 static void report_names(json_t *report, const char *key, const json_t *names) {
-    for (size_t i = 0; i < json_array_size(names); i++) {
+    for (size_t i = 0; i < json_array_size(names); i++)
         report_append(report, key, report_text(json_string_value(json_array_get(names, i))));
-    }
 }
 
 void data_report(const dataset *data, const data_layout *layout) {
@@ -152,8 +146,7 @@ void data_summarize(const cli_job *job) {
     text_print_row("Data", "%" PRId64 " row%s of %" PRId64 " feature%s, with %" PRId64 " %s", rows,
                    plural(rows), width, plural(width), outputs, nouns[classes > 0][outputs > 1]);
     name_list features = report_list(job->report, "feature_names");
-    if (features.text[0]) {
+    if (features.text[0])
         text_print_row("Features", "%s", features.text);
-    }
     input_summarize_ignored(job);
 }

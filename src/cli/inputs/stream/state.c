@@ -28,13 +28,11 @@ static bool fail_contradiction(cli_job *job, int flag, const char *saved) {
 }
 
 static bool check_setting(cli_job *job, int flag, double given, double saved) {
-    if (!job_has(job, flag) || given == saved) {
+    if (!job_has(job, flag) || given == saved)
         return true;
-    }
     char text[64] = "was made without it";
-    if (flag_lookup(flag).placeholder) {
+    if (flag_lookup(flag).placeholder)
         (void)snprintf(text, sizeof text, "has %.15g", saved);
-    }
     return fail_contradiction(job, flag, text);
 }
 
@@ -53,9 +51,8 @@ static bool check_flags(cli_job *job, const c3l_replay *buffer) {
         const char *setting;
     } counts[] = {{FLAG_SLOTS, "slots"}, {FLAG_CLASSES, "outputs"}, {FLAG_SEED, "seed"}};
     bool ok = check_policy(job, buffer);
-    if (ok && job_has(job, FLAG_CLASSES) && setting(buffer, "targets") != C3L_LABELS) {
+    if (ok && job_has(job, FLAG_CLASSES) && setting(buffer, "targets") != C3L_LABELS)
         return fail_contradiction(job, FLAG_CLASSES, "has real targets");
-    }
     for (size_t i = 0; ok && i < sizeof counts / sizeof *counts; i++) {
         double given = (double)job->flags[counts[i].flag].integer;
         ok = check_setting(job, counts[i].flag, given, setting(buffer, counts[i].setting));
@@ -75,11 +72,9 @@ static bool check_flags(cli_job *job, const c3l_replay *buffer) {
 static json_t *names_in(const json_t *note, const char *member, int64_t least, int64_t most) {
     json_t *names = json_object_get(note, member);
     int64_t count = (int64_t)json_array_size(names);
-    for (int64_t i = 0; i < count; i++) {
-        if (!json_is_string(json_array_get(names, (size_t)i))) {
+    for (int64_t i = 0; i < count; i++)
+        if (!json_is_string(json_array_get(names, (size_t)i)))
             return NULL;
-        }
-    }
     return count >= least && count <= most ? json_incref(names) : NULL;
 }
 
@@ -98,38 +93,33 @@ static data_layout layout_of(const c3l_replay *buffer, const char *path) {
                           .classes_are_set = true};
     json_t *note = read_note(buffer);
     layout.feature_names = names_in(note, FEATURE_NAMES, layout.width, layout.width);
-    if (layout.targets == C3L_LABELS) {
+    if (layout.targets == C3L_LABELS)
         layout.label_names = names_in(note, CLASS_NAMES, 1, layout.outputs);
-    }
     json_decref(note);
     return layout;
 }
 
 bool state_load(cli_job *job, data_layout *layout, c3l_replay **buffer) {
     const char *path = job->flags[FLAG_STATE].text;
-    if (!path || (access(path, F_OK) != 0 && errno == ENOENT)) {
+    if (!path || (access(path, F_OK) != 0 && errno == ENOENT))
         return true;
-    }
     io_error error;
     void *bytes = NULL;
     size_t size = 0;
-    if (!io_read_bytes(path, &bytes, &size, &error)) {
+    if (!io_read_bytes(path, &bytes, &size, &error))
         return job_fail_io(job, &error);
-    }
     bool ok =
         check_for_file(job, path, c3l_replay_load(job->context, bytes, (int64_t)size, buffer));
     free(bytes);
-    if (ok) {
+    if (ok)
         *layout = layout_of(*buffer, path);
-    }
     return ok && check_flags(job, *buffer);
 }
 
 /* Another program's checkpoint gives no names, and so keeps its own note. */
 static bool write_note(cli_job *job, const data_layout *layout, c3l_replay *buffer) {
-    if (!layout->label_names && !layout->feature_names) {
+    if (!layout->label_names && !layout->feature_names)
         return true;
-    }
     json_t *note = json_pack("{sO* sO*}", CLASS_NAMES, layout->label_names, FEATURE_NAMES,
                              layout->feature_names);
     char *text = json_dumps(note, JSON_COMPACT);
@@ -142,13 +132,11 @@ static bool write_note(cli_job *job, const data_layout *layout, c3l_replay *buff
 
 bool state_save(cli_job *job, const data_layout *layout, c3l_replay *buffer) {
     int64_t size = 0;
-    if (!job_has(job, FLAG_STATE)) {
+    if (!job_has(job, FLAG_STATE))
         return true;
-    }
     if (!write_note(job, layout, buffer) ||
-        !job_check(job, c3l_replay_save(buffer, NULL, 0, &size))) {
+        !job_check(job, c3l_replay_save(buffer, NULL, 0, &size)))
         return false;
-    }
     void *bytes = memory_allocate(job, "the checkpoint", size / (int64_t)sizeof(double) + 1);
     bool ok = bytes && job_check(job, c3l_replay_save(buffer, bytes, size, &size)) &&
               output_bytes(job, FLAG_STATE, bytes, (size_t)size);

@@ -37,9 +37,8 @@ static bool find(const dataset *data, const char *name, int64_t *column) {
 
 static bool fail_missing(const dataset *data, const char *name, const char *remedy) {
     json_t *report = data->job->report;
-    for (int64_t i = 0; i < table_column_count(data->table); i++) {
+    for (int64_t i = 0; i < table_column_count(data->table); i++)
         report_append(report, "columns", report_text(table_column_name(data->table, i)));
-    }
     return fail(&data->job->why, EXIT_INVALID, "%s: there is no column '%s' among %s; %s",
                 data->path, name, report_list(report, "columns").text, remedy);
 }
@@ -51,12 +50,10 @@ static bool take_labels(dataset *data) {
                     "%s: no row names the columns; add one, with '%s' over the labels", data->path,
                     label_column(data->job));
     }
-    if (!find(data, label_column(data->job), &column)) {
+    if (!find(data, label_column(data->job), &column))
         return false;
-    }
-    if (column < 0) {
+    if (column < 0)
         return fail_missing(data, label_column(data->job), "name the labels' with --label COLUMN");
-    }
     table_take_numbers(data->table, column, &data->targets);
     table_take_text(data->table, column, &data->label_texts);
     return true;
@@ -76,27 +73,24 @@ static bool take_ids(table_reading *self) {
 /* Weights that the policy does not want are still no feature. */
 static bool take_weights(table_reading *self) {
     dataset *data = self->data;
-    if (!find(data, WEIGHT_NAME, &self->weight_column)) {
+    if (!find(data, WEIGHT_NAME, &self->weight_column))
         return false;
-    }
     if (self->weight_column < 0 || table_column_is_taken(data->table, self->weight_column)) {
         return !data->needs_weights ||
                fail_missing(data, WEIGHT_NAME, "this policy needs a weight for each row");
     }
     table_take_numbers(data->table, self->weight_column,
                        data->needs_weights ? &data->weights : &self->unused_weights);
-    if (!data->needs_weights) {
+    if (!data->needs_weights)
         ignore(data, self->weight_column);
-    }
     return true;
 }
 
 static bool take_features(table_reading *self) {
     io_table *table = self->data->table;
     self->features = calloc((size_t)table_column_count(table), sizeof *self->features);
-    if (!self->features) {
+    if (!self->features)
         return memory_ran_out(self->data->job);
-    }
     for (int64_t column = 0; column < table_column_count(table); column++) {
         if (!table_column_is_taken(table, column) && !table_column_is_index(table, column)) {
             self->features[self->width] = (candidate){column, self->width};
@@ -112,11 +106,9 @@ static bool take_features(table_reading *self) {
 
 /* Of a row-major matrix, column by column. */
 static void count_gaps(const double *values, int64_t rows, int64_t columns, double *gaps) {
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t column = 0; column < columns; column++) {
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t column = 0; column < columns; column++)
             gaps[column] += isnan(values[row * columns + column]) ? 1 : 0;
-        }
-    }
 }
 
 static bool check_weights_present(const table_reading *self) {
@@ -131,17 +123,15 @@ static bool drop_text_columns(table_reading *self, double *gaps) {
     int64_t candidates = self->width;
     count_gaps(values_of(&data->features), data->rows, candidates, gaps);
     self->width = 0;
-    for (int64_t i = 0; i < candidates; i++) {
-        if (gaps[i] == 0) {
+    for (int64_t i = 0; i < candidates; i++)
+        if (gaps[i] == 0)
             self->features[self->width++] = self->features[i];
-        } else if (gaps[i] < (double)data->rows) {
+        else if (gaps[i] < (double)data->rows)
             return fail_at_bad_cell(data, self->features[i].column);
-        } else if (check_text_column(data, self->features[i].column)) {
+        else if (check_text_column(data, self->features[i].column))
             ignore(data, self->features[i].column);
-        } else {
+        else
             return false;
-        }
-    }
     return self->width > 0 ||
            fail(&data->job->why, EXIT_INVALID,
                 "%s: there are no features: no column of numbers besides the labels", data->path);
@@ -151,9 +141,8 @@ static bool drop_text_columns(table_reading *self, double *gaps) {
 static int64_t find_feature(const table_reading *self, int64_t first, const char *name) {
     int64_t found = -1;
     for (int64_t i = first; i < self->width; i++) {
-        if (strcmp(name_of(self, i), name) == 0) {
+        if (strcmp(name_of(self, i), name) == 0)
             return i;
-        }
         found = found < 0 && strcasecmp(name_of(self, i), name) == 0 ? i : found;
     }
     return found;
@@ -185,32 +174,28 @@ static void gather_features(const table_reading *self, double *scratch) {
     c3l_array *view = &data->features.view;
     for (int64_t row = 0; row < data->rows; row++) {
         double *values = values_of(&data->features) + row * view->strides[0];
-        for (int64_t i = 0; i < self->width; i++) {
+        for (int64_t i = 0; i < self->width; i++)
             scratch[i] = values[self->features[i].place];
-        }
         memcpy(values, scratch, (size_t)self->width * sizeof *values);
     }
     view->shape[1] = self->width;
     data->feature_names = json_array();
-    for (int64_t i = 0; i < self->width; i++) {
+    for (int64_t i = 0; i < self->width; i++)
         json_array_append_new(data->feature_names, json_string_nocheck(name_of(self, i)));
-    }
 }
 
 static bool read_cells(table_reading *self, const data_layout *layout) {
     dataset *data = self->data;
     io_error error;
     table_allow_missing(data->table);
-    if (!table_read(data->table, &error)) {
+    if (!table_read(data->table, &error))
         return job_fail_io(data->job, &error);
-    }
     data->rows = table_row_count(data->table);
     double *scratch = memory_allocate(data->job, "a row", self->width + 1);
     bool ok = scratch && check_weights_present(self) && drop_text_columns(self, scratch) &&
               match_names(self, layout);
-    if (ok) {
+    if (ok)
         gather_features(self, scratch);
-    }
     free(scratch);
     return ok;
 }
@@ -218,9 +203,8 @@ static bool read_cells(table_reading *self, const data_layout *layout) {
 bool read_table(dataset *data, const data_layout *layout) {
     io_error error;
     data->table = table_open(data->path, label_column(data->job), &error);
-    if (!data->table) {
+    if (!data->table)
         return job_fail_io(data->job, &error);
-    }
     table_reading self = {.data = data};
     bool ok = take_labels(data) && take_weights(&self) && take_ids(&self) && take_features(&self) &&
               read_cells(&self, layout);

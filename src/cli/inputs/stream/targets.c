@@ -15,21 +15,17 @@ static int64_t target_columns(const dataset *data) {
 /* How NumPy, R and spreadsheets write a number that is missing. */
 static bool is_missing_mark(const char *text) {
     static const char *const marks[] = {"nan", "NA", "N/A", "#N/A", "inf", "-inf", "null", "?"};
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
-        if (strcasecmp(text, marks[i]) == 0) {
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (strcasecmp(text, marks[i]) == 0)
             return true;
-        }
-    }
     return false;
 }
 
 static bool has_text_labels(const dataset *data) {
     const double *labels = values_of(&data->targets);
-    for (int64_t row = 0; row < data->label_texts.count; row++) {
-        if (isnan(labels[row]) && !is_missing_mark(io_text(&data->label_texts, row))) {
+    for (int64_t row = 0; row < data->label_texts.count; row++)
+        if (isnan(labels[row]) && !is_missing_mark(io_text(&data->label_texts, row)))
             return true;
-        }
-    }
     return false;
 }
 
@@ -37,9 +33,8 @@ static bool has_text_labels(const dataset *data) {
 static bool has_real_targets(const dataset *data) {
     const double *targets = values_of(&data->targets);
     int64_t fractions = 0;
-    for (int64_t row = 0; row < data->rows; row++) {
+    for (int64_t row = 0; row < data->rows; row++)
         fractions += targets[row] > floor(targets[row]);
-    }
     return target_columns(data) > 1 || fractions > (data->targets_are_column ? 0 : data->rows / 2);
 }
 
@@ -55,14 +50,12 @@ static void decide_kind(const dataset *data, data_layout *layout) {
 static bool check_columns(const dataset *data, const data_layout *layout) {
     int64_t columns = target_columns(data);
     failure *why = &data->job->why;
-    if (columns == (layout->targets == C3L_LABELS ? 1 : layout->outputs)) {
+    if (columns == (layout->targets == C3L_LABELS ? 1 : layout->outputs))
         return true;
-    }
     fail(why, EXIT_INVALID, "%s: a row has %" PRId64 " target%s, but ", data->path, columns,
          plural(columns));
-    if (layout->targets == C3L_REAL_TARGETS) {
+    if (layout->targets == C3L_REAL_TARGETS)
         return failure_append(why, "those of %s have %" PRId64, layout->origin, layout->outputs);
-    }
     return failure_append(why, "%s calls for one label",
                           layout->origin ? layout->origin : "--classes");
 }
@@ -113,9 +106,8 @@ static bool check_labels(const dataset *data, data_layout *layout) {
                                    "renumber them, or save real targets as an n x 1 array y",
                                    labels[row]);
         }
-        if (!admit_class(data, layout, row)) {
+        if (!admit_class(data, layout, row))
             return false;
-        }
     }
     return true;
 }
@@ -123,9 +115,8 @@ static bool check_labels(const dataset *data, data_layout *layout) {
 /* Of spaces and tabs, and the no-break space that comes with text from a web page. */
 static size_t gap_length(const char *text) {
     const char *end = text + strspn(text, " \t");
-    while (strncmp(end, "\u00A0", 2) == 0) {
+    while (strncmp(end, "\u00A0", 2) == 0)
         end += 2 + strspn(end + 2, " \t");
-    }
     return (size_t)(end - text);
 }
 
@@ -140,18 +131,16 @@ static char *key_of(const char *name) {
         key[length++] = (char)(gap ? ' ' : *name);
         name += gap ? gap : 1;
     }
-    for (size_t i = 0; length > LONGEST_CODE && i < length; i++) {
+    for (size_t i = 0; length > LONGEST_CODE && i < length; i++)
         key[i] = (char)(i + 1 == length && key[i] == '.' ? 0 : tolower((unsigned char)key[i]));
-    }
     return key;
 }
 
 /* The class under a name's key, which becomes `next` if there is none; -1 if memory ran out. */
 static int64_t find_class(json_t *classes, const char *name, size_t next) {
     char *key = key_of(name);
-    if (key && !json_object_get(classes, key)) {
+    if (key && !json_object_get(classes, key))
         json_object_set_new_nocheck(classes, key, json_integer((json_int_t)next));
-    }
     const json_t *found = key ? json_object_get(classes, key) : NULL;
     free(key);
     return found ? json_integer_value(found) : -1;
@@ -161,13 +150,11 @@ static bool number_label(dataset *data, data_layout *layout, json_t *classes, in
     json_t *names = layout->label_names;
     const char *name = io_text(&data->label_texts, row);
     int64_t label = find_class(classes, name, json_array_size(names));
-    if (label == (int64_t)json_array_size(names)) {
+    if (label == (int64_t)json_array_size(names))
         json_array_append_new(names, json_string_nocheck(name));
-    }
     const char *known = json_string_value(json_array_get(names, (size_t)label));
-    if (!known) {
+    if (!known)
         return memory_ran_out(data->job);
-    }
     if (strcmp(known, name) != 0) {
         return data_refuse_row(data, row,
                                "the label '%.60s' may or may not be the earlier '%.60s'; spell "
@@ -193,23 +180,19 @@ static bool number_text_labels(dataset *data, data_layout *layout) {
         const char *name = json_string_value(json_array_get(layout->label_names, i));
         ok = find_class(classes, name, i) >= 0 || memory_ran_out(data->job);
     }
-    for (int64_t row = 0; ok && row < data->rows; row++) {
+    for (int64_t row = 0; ok && row < data->rows; row++)
         ok = number_label(data, layout, classes, row);
-    }
     json_decref(classes);
     return ok;
 }
 
 bool settle_targets(dataset *data, data_layout *layout) {
-    if (!layout->origin) {
+    if (!layout->origin)
         decide_kind(data, layout);
-    }
-    if (!check_columns(data, layout)) {
+    if (!check_columns(data, layout))
         return false;
-    }
-    if (layout->label_names) {
+    if (layout->label_names)
         return number_text_labels(data, layout);
-    }
     return check_numbers(data, layout) &&
            (layout->targets == C3L_REAL_TARGETS || check_labels(data, layout));
 }
