@@ -104,7 +104,7 @@ static bool run(cli_job *job) {
         return fail(&job->why, EXIT_INVALID, "compare takes two results files, not %d",
                     job->operand_count);
     json_t *files[2] = {NULL, NULL};
-    bool ok = plot_check(job, job->flags[FLAG_PLOT].text);
+    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text);
     for (int side = 0; ok && side < 2; side++) {
         files[side] = results_read(job, job->operands[side]);
         ok = files[side] != NULL;
@@ -154,8 +154,7 @@ const command compare_results_command = {
     .example = "cpu/results.json gpu/results.json --plot speedups.svg",
     .operand = "FIRST",
     .operand_repeats = true,
-    .accepts = ONLY(FLAG_PLOT),
-    .writes = {.bytes = ONLY(FLAG_PLOT)},
+    .flags = FLAGS(&FLAG_PLOT),
     .run = run,
     .summarize = summarize,
 };

@@ -12,10 +12,10 @@ static c3l_status reopen(cli_job *job, const char *device) {
 }
 
 bool machine_settle_device(cli_job *job) {
-    if (job_has(job, FLAG_DEVICE) && strcmp(job->flags[FLAG_DEVICE].text, "auto") != 0)
+    if (job_has(job, &FLAG_DEVICE) && strcmp(job_flag(job, &FLAG_DEVICE)->text, "auto") != 0)
         return true;
     c3l_status status = reopen(job, "cuda");
-    int64_t threads = (int64_t)job->flags[FLAG_THREADS].integer;
+    int64_t threads = (int64_t)job_flag(job, &FLAG_THREADS)->integer;
     return job_check(job, status == C3L_NO_DEVICE ? reopen(job, "cpu") : status) &&
            job_check(job, c3l_context_set_threads(job->context, threads));
 }

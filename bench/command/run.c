@@ -7,13 +7,16 @@
 #include <math.h>
 #include <time.h>
 
+static const flag_spec FLAG_REPEATS = {
+    "repeats", "N", "How many timed runs follow the warm-up; 5 by default", .kind = &TAKES_COUNT};
+
 enum { USUAL_REPEATS = 5 };
 
 /* For one size, unless the repeats are given. It spares a card that is slow in float64. */
 static const double USUAL_MOST_SECONDS = 90;
 
 static bool is_printing(const cli_job *job) {
-    return !job_has(job, FLAG_JSON) && !job_has(job, FLAG_QUIET);
+    return !job_has(job, &FLAG_JSON) && !job_has(job, &FLAG_QUIET);
 }
 
 static label formatted_time(time_t moment, const char *format) {
@@ -25,9 +28,10 @@ static label formatted_time(time_t moment, const char *format) {
 
 static bool read_schedule(cli_job *job, schedule *timing) {
     *timing = (schedule){USUAL_REPEATS, USUAL_MOST_SECONDS,
-                         (int64_t)job->flags[FLAG_THREADS].integer, job->flags[FLAG_SEED].integer};
-    if (job_has(job, FLAG_REPEATS)) {
-        timing->repeats = (int)job->flags[FLAG_REPEATS].integer;
+                         (int64_t)job_flag(job, &FLAG_THREADS)->integer,
+                         job_flag(job, &FLAG_SEED)->integer};
+    if (job_has(job, &FLAG_REPEATS)) {
+        timing->repeats = (int)job_flag(job, &FLAG_REPEATS)->integer;
         timing->most_seconds = INFINITY;
     }
     return timing->repeats <= MOST_REPEATS ||
@@ -90,7 +94,7 @@ static bool run(cli_job *job) {
     progress_erase();
     time_t now = time(NULL);
     label dated = formatted_time(now, "c3l-bench-%Y%m%d-%H%M%S");
-    const char *folder = job->flags[FLAG_OUT_FOLDER].text;
+    const char *folder = job_flag(job, &FLAG_OUT_FOLDER)->text;
     folder = folder || job->operand_count ? folder : dated.text;
 
     schedule timing;
@@ -126,7 +130,7 @@ const command run_benchmarks_command = {
     .operand = "BENCHMARK",
     .operand_is_optional = true,
     .operand_repeats = true,
-    .accepts = ONLY(FLAG_REPEATS) | ONLY(FLAG_OUT_FOLDER),
+    .flags = FLAGS(&FLAG_REPEATS, &FLAG_OUT_FOLDER),
     .run = run,
     .summarize = summarize,
 };

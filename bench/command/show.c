@@ -3,8 +3,11 @@
 #include "bench/command/table.h"
 #include "cli/frame/plot.h"
 
+static const flag_spec FLAG_PICTURE = {"plot", "FILE",
+                                       .help = "Draw the times in a .svg or .png file"};
+
 static bool run(cli_job *job) {
-    const char *path = job->flags[FLAG_PLOT].text;
+    const char *path = job_flag(job, &FLAG_PICTURE)->text;
     json_t *file = plot_check(job, path) ? results_read(job, job->operand) : NULL;
     if (!file)
         return false;
@@ -24,7 +27,7 @@ const command show_results_command = {
     .details = "Reads the results.json of an earlier run, from any machine.",
     .example = "gpu/results.json --plot gpu.png",
     .operand = "RESULTS",
-    .accepts = ONLY(FLAG_PLOT),
+    .flags = FLAGS(&FLAG_PICTURE),
     .run = run,
     .summarize = summarize,
 };

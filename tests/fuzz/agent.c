@@ -40,8 +40,8 @@ static void write_npz(const char *path, const char *member, const char *end) {
 
 static c3l_agent *from_file(c3l_context *context, const char *bytes, size_t size) {
     write_npz("agent.npz", bytes, bytes + size);
-    cli_job job = {.context = context, .report = json_object()};
-    job.flags[FLAG_AGENT].text = "agent.npz";
+    flag_value path = {FLAG_AGENT, .text = "agent.npz"};
+    cli_job job = {.flags = &path, .flag_count = 1, .context = context, .report = json_object()};
     c3l_agent *agent = NULL;
     REQUIRE(agent_file_read(&job, &agent) || job.why.code == EXIT_INVALID);
     json_decref(job.report);

@@ -101,9 +101,9 @@ const command dare_command = {
                "symmetric.",
     .example = "problem.mat --out solution.mat",
     .operand = "FILE",
-    .accepts = ONLY(FLAG_OUT),
+    .flags = FLAGS(&FLAG_OUT),
     .options = "tolerance",
-    .needs_one_of = ONLY(FLAG_OUT),
+    .needs = "out",
     .run = run,
     .summarize = summarize,
 };

@@ -10,6 +10,14 @@
 #include <stdio.h>
 #include <string.h>
 
+static const flag_spec FLAG_STATES = {"states", "D", "How many states; 300 by default",
+                                      .kind = &TAKES_DIMENSION};
+static const flag_spec FLAG_OUTPUTS = {"outputs", "M",
+                                       "How many outputs; the default depends on the example",
+                                       .kind = &TAKES_DIMENSION};
+const flag_spec FLAG_ROWS = {"rows", "N", "How many subsystems in a fleet, or examples in a stream",
+                             .kind = &TAKES_COUNT};
+
 enum { DEFAULT_STATES = 300, MATRIX_COUNT = 4, EXAMPLE_COUNT = 9 };
 
 static const struct example {
@@ -33,10 +41,10 @@ static const struct example {
 };
 
 static bool list_examples(cli_job *job) {
-    for (int flag = 0; flag < MAX_FLAGS; flag++) {
-        if (job_has(job, flag) && (example_command.accepts & ONLY(flag))) {
+    for (const flag_spec *const *each = example_command.flags; *each; each++) {
+        if (job_has(job, *each)) {
             return fail(&job->why, EXIT_INVALID, "--%s needs a NAME; 'c3l example' lists them",
-                        flag_lookup(flag).name);
+                        (*each)->name);
         }
     }
     for (int i = 0; i < EXAMPLE_COUNT; i++) {
@@ -57,7 +65,7 @@ static bool generate(cli_job *job, int64_t d, int64_t m) {
     for (int i = 0; ok && i < MATRIX_COUNT; i++)
         ok = result_begin(job, &matrices[i], &views[i]);
     ok = ok && job_check(job, c3l_example_generate(job->context, job->operand,
-                                                   job->flags[FLAG_SEED].integer, views[0],
+                                                   job_flag(job, &FLAG_SEED)->integer, views[0],
                                                    views[1], views[2], views[3]));
     for (int i = 0; i < MATRIX_COUNT; i++) {
         ok = ok && result_end(job, &matrices[i]);
@@ -67,18 +75,19 @@ static bool generate(cli_job *job, int64_t d, int64_t m) {
 }
 
 static bool write_system(cli_job *job, const struct example *chosen) {
-    int64_t states = job_count_or(job, FLAG_STATES, DEFAULT_STATES);
-    int64_t outputs = job_count_or(job, FLAG_OUTPUTS, 1 + (states - 1) / chosen->states_per_output);
+    int64_t states = job_count_or(job, &FLAG_STATES, DEFAULT_STATES);
+    int64_t outputs =
+        job_count_or(job, &FLAG_OUTPUTS, 1 + (states - 1) / chosen->states_per_output);
     report_set(job->report, "states", json_integer(states));
     report_set(job->report, "outputs", json_integer(outputs));
     return generate(job, states, outputs);
 }
 
 static bool write_example(cli_job *job, const struct example *chosen) {
-    bool has_size = job_has(job, FLAG_STATES) || job_has(job, FLAG_OUTPUTS);
-    if (!job_has(job, FLAG_OUT))
+    bool has_size = job_has(job, &FLAG_STATES) || job_has(job, &FLAG_OUTPUTS);
+    if (!job_has(job, &FLAG_OUT))
         return fail(&job->why, EXIT_INVALID, "example %s needs --out FILE", chosen->name);
-    if (chosen->write ? has_size : job_has(job, FLAG_ROWS)) {
+    if (chosen->write ? has_size : job_has(job, &FLAG_ROWS)) {
         return fail(&job->why, EXIT_INVALID, "the size of example %s is set by %s", chosen->name,
                     chosen->write ? "--rows N" : "--states D and --outputs M");
     }
@@ -127,8 +136,7 @@ const command example_command = {
     .example = "dense --states 1000 --seed 1 --out dense.npz",
     .operand = "NAME",
     .operand_is_optional = true,
-    .accepts = ONLY(FLAG_STATES) | ONLY(FLAG_OUTPUTS) | ONLY(FLAG_ROWS) | ONLY(FLAG_OUT),
-    .writes = {.table = ONLY(FLAG_OUT)},
+    .flags = FLAGS(&FLAG_STATES, &FLAG_OUTPUTS, &FLAG_ROWS, &FLAG_OUT_TABLE),
     .run = run,
     .summarize = summarize,
 };

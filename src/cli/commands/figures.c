@@ -77,8 +77,8 @@ typedef struct figure_path {
 
 static figure_path path_of(const cli_job *job, int figure, const char *format) {
     figure_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s/figure%d.%s", job->flags[FLAG_OUT_FOLDER].text,
-                   figure + 1, format);
+    (void)snprintf(path.text, sizeof path.text, "%s/figure%d.%s",
+                   job_flag(job, &FLAG_OUT_FOLDER)->text, figure + 1, format);
     return path;
 }
 
@@ -130,7 +130,7 @@ static bool draw_case(cli_job *job, int index) {
 }
 
 static bool run(cli_job *job) {
-    const char *folder = job->flags[FLAG_OUT_FOLDER].text;
+    const char *folder = job_flag(job, &FLAG_OUT_FOLDER)->text;
     bool is_new = mkdir(folder, S_IRWXU | S_IRWXG | S_IRWXO) == 0;
     if (!is_new && errno != EEXIST) {
         return fail(&job->why, EXIT_RESOURCE, "%s: the folder cannot be made: %s", folder,
@@ -151,7 +151,7 @@ static void summarize(const cli_job *job) {
     text_print_row("Theorem 6", "holds throughout Cases 1 to 3, and in Case 4 from %.4f nats up",
                    report_number(job->report, "grey_band_end_nats"));
     text_print_row("Drew", "figure1 to figure8 in %s, each as .svg and .png",
-                   job->flags[FLAG_OUT_FOLDER].text);
+                   job_flag(job, &FLAG_OUT_FOLDER)->text);
 }
 
 const command figures_command = {
@@ -161,8 +161,8 @@ const command figures_command = {
     .details = "Solves Cases 1 to 4 of section 7.3 of \"Capacity-Constrained Continual Learning\" "
                "from 0 to 1,000 nats, and draws each figure as SVG and PNG with gnuplot.",
     .example = "--out figures",
-    .accepts = ONLY(FLAG_OUT_FOLDER),
-    .needs_all_of = ONLY(FLAG_OUT_FOLDER),
+    .flags = FLAGS(&FLAG_OUT_FOLDER),
+    .needs = "out",
     .run = run,
     .summarize = summarize,
 };

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
@@ -7,6 +8,9 @@
 #include "cli/inputs/system_file.h"
 #include <inttypes.h>
 #include <stdlib.h>
+
+static const flag_spec FLAG_STEPS = {"steps", "N", "How many time steps the horizon has",
+                                     .kind = &TAKES_COUNT};
 
 /* The table of --out: each heading, and the horizon's number under it. */
 static const char *const COLUMNS[][2] = {
@@ -56,7 +60,7 @@ static bool tabulate(cli_job *job, c3l_horizon *horizon, int64_t steps) {
     for (int j = 0; values && j < COLUMN_COUNT; j++)
         columns[j] = column_of_numbers(COLUMNS[j][0], values + j * steps, steps);
     bool ok = values && fill_table(job, horizon, steps, values) &&
-              output_table(job, FLAG_OUT, columns, COLUMN_COUNT, steps);
+              output_table(job, &FLAG_OUT, columns, COLUMN_COUNT, steps);
     free(values);
     return ok;
 }
@@ -64,8 +68,8 @@ static bool tabulate(cli_job *job, c3l_horizon *horizon, int64_t steps) {
 static bool find_bound(cli_job *job, const c3l_system *system, double nats, int64_t steps) {
     c3l_horizon *horizon = NULL;
     bool ok = job_check(job, c3l_horizon_create(system, nats, job->options, &horizon)) &&
-              (job_has(job, FLAG_OUT) ? tabulate(job, horizon, steps)
-                                      : job_check(job, c3l_horizon_advance(horizon, steps)));
+              (job_has(job, &FLAG_OUT) ? tabulate(job, horizon, steps)
+                                       : job_check(job, c3l_horizon_advance(horizon, steps)));
     for (size_t i = 0; ok && i < sizeof TOTALS / sizeof *TOTALS; i++) {
         double value = 0;
         ok = job_check(job, c3l_horizon_get_number(horizon, TOTALS[i].name, &value));
@@ -78,7 +82,7 @@ static bool find_bound(cli_job *job, const c3l_system *system, double nats, int6
 static bool write_agent(cli_job *job, const c3l_system *system, double nats, int64_t steps) {
     c3l_agent *agent = NULL;
     bool ok = job_check(job, c3l_agent_design_horizon(system, nats, steps, job->options, &agent)) &&
-              agent_file_write(job, FLAG_AGENT, agent);
+              agent_file_write(job, &FLAG_AGENT, agent);
     if (ok) {
         report_set(job->report, "agent", report_design(agent));
     } else if (job->refusal == C3L_NO_SOLUTION) {
@@ -90,12 +94,12 @@ static bool write_agent(cli_job *job, const c3l_system *system, double nats, int
 }
 
 static bool run(cli_job *job) {
-    int64_t steps = (int64_t)job->flags[FLAG_STEPS].integer;
+    int64_t steps = (int64_t)job_flag(job, &FLAG_STEPS)->integer;
     double nats = report_capacity(job);
     c3l_system *system = NULL;
     report_set(job->report, "agent", json_null());
     bool ok = output_check_size(job, steps) && system_file_read(job, FOR_HORIZON, &system) &&
-              (!job_has(job, FLAG_AGENT) || write_agent(job, system, nats, steps)) &&
+              (!job_has(job, &FLAG_AGENT) || write_agent(job, system, nats, steps)) &&
               find_bound(job, system, nats, steps);
     c3l_system_destroy(system);
     return ok;
@@ -136,11 +140,10 @@ const command horizon_command = {
                "step's losses, water level and test.",
     .example = "plant.mat --bits 16 --steps 50 --out steps.csv",
     .operand = "SYSTEM",
-    .accepts = CAPACITY_FLAGS | ONLY(FLAG_STEPS) | SYSTEM_FLAGS | ONLY(FLAG_AGENT) | ONLY(FLAG_OUT),
+    .flags =
+        FLAGS(&FLAG_BITS, &FLAG_NATS, &FLAG_STEPS, SYSTEM_FLAGS, &FLAG_AGENT_OUT, &FLAG_OUT_TABLE),
     .options = "tolerance",
-    .needs_one_of = CAPACITY_FLAGS,
-    .needs_all_of = ONLY(FLAG_STEPS),
-    .writes = {.arrays = ONLY(FLAG_AGENT), .table = ONLY(FLAG_OUT)},
+    .needs = "bits|nats steps",
     .run = run,
     .summarize = summarize,
 };

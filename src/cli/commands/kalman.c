@@ -2,6 +2,7 @@
 
 #include "cli/commands/equation.h"
 #include "cli/inputs/stack.h"
+#include "cli/inputs/system_file.h"
 
 enum { FILTER_P, FILTER_M, FILTER_K, FILTER_L, RESIDUALS, RESULT_COUNT };
 
@@ -83,9 +84,9 @@ const command kalman_command = {
                "is as for solve, but any of its matrices may be a stack.",
     .example = "plant.mat --out filter.mat",
     .operand = "SYSTEM",
-    .accepts = SYSTEM_FLAGS | ONLY(FLAG_OUT),
+    .flags = FLAGS(SYSTEM_FLAGS, &FLAG_OUT),
     .options = "tolerance",
-    .needs_one_of = ONLY(FLAG_OUT),
+    .needs = "out",
     .run = run,
     .summarize = summarize,
 };

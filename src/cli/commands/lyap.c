@@ -41,9 +41,9 @@ const command lyap_command = {
                "vector (a diagonal).",
     .example = "plant.npz --out covariance.npz",
     .operand = "FILE",
-    .accepts = ONLY(FLAG_OUT),
+    .flags = FLAGS(&FLAG_OUT),
     .options = "tolerance",
-    .needs_one_of = ONLY(FLAG_OUT),
+    .needs = "out",
     .run = run,
     .summarize = summarize,
 };

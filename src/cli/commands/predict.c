@@ -17,7 +17,7 @@ static bool write_table(cli_job *job, c3l_array predictions) {
     for (int j = 0; columns && headings && j < width; j++)
         columns[j] = output_column_of_matrix(predictions, j, "state", &headings[j]);
     bool ok = columns && headings
-                  ? output_table(job, FLAG_OUT, columns, width, predictions.shape[0])
+                  ? output_table(job, &FLAG_OUT, columns, width, predictions.shape[0])
                   : memory_ran_out(job);
     free(columns);
     free(headings);
@@ -25,9 +25,9 @@ static bool write_table(cli_job *job, c3l_array predictions) {
 }
 
 static bool write_predictions(cli_job *job, c3l_array predictions) {
-    return path_has_extension(job->flags[FLAG_OUT].text, ".csv")
+    return path_has_extension(job_flag(job, &FLAG_OUT)->text, ".csv")
                ? write_table(job, predictions)
-               : output_array(job, FLAG_OUT, "predictions", predictions);
+               : output_array(job, &FLAG_OUT, "predictions", predictions);
 }
 
 static bool check_steps(cli_job *job, const c3l_agent *agent, int64_t steps) {
@@ -51,10 +51,11 @@ static bool predict(cli_job *job, const c3l_agent *agent, c3l_array observations
     double *values = memory_allocate(job, "the predictions", steps * width);
     c3l_array predictions = c3l_array_row_major(values, steps, width, width);
     c3l_runner *runner = NULL;
-    bool ok = values &&
-              job_check(job, c3l_runner_create(agent, 1, job->flags[FLAG_SEED].integer, &runner)) &&
-              job_check(job, c3l_runner_run(runner, observations, predictions)) &&
-              report_context_text(job, "device") && write_predictions(job, predictions);
+    bool ok =
+        values &&
+        job_check(job, c3l_runner_create(agent, 1, job_flag(job, &FLAG_SEED)->integer, &runner)) &&
+        job_check(job, c3l_runner_run(runner, observations, predictions)) &&
+        report_context_text(job, "device") && write_predictions(job, predictions);
     c3l_runner_destroy(runner);
     free(values);
     return ok;
@@ -82,7 +83,7 @@ static void summarize(const cli_job *job) {
     input_summarize_ignored(job);
     text_print_row("Predicted",
                    "%" PRId64 " state%s after each, with the agent's noise from seed %" PRIu64,
-                   states, plural(states), job->flags[FLAG_SEED].integer);
+                   states, plural(states), job_flag(job, &FLAG_SEED)->integer);
     output_summarize(job);
 }
 
@@ -96,9 +97,8 @@ const command predict_command = {
                "another. The agent adds noise of its own, which --seed fixes.",
     .example = "--agent agent.npz readings.csv --out estimates.csv",
     .operand = "file of OBSERVATIONS",
-    .accepts = ONLY(FLAG_AGENT) | ONLY(FLAG_OUT),
-    .needs_all_of = ONLY(FLAG_AGENT) | ONLY(FLAG_OUT),
-    .writes = {.table = ONLY(FLAG_OUT)},
+    .flags = FLAGS(&FLAG_AGENT, &FLAG_OUT_TABLE),
+    .needs = "agent out",
     .run = run,
     .summarize = summarize,
 };

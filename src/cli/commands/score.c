@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const flag_spec FLAG_MEMORY = {"memory", "DATA",
+                                      .help = "The stored examples to score against"};
+static const flag_spec FLAG_CRITERION = {"criterion", "mic|surprise|learnability|ig|er|pg",
+                                         "The score; mic by default", .kind = &TAKES_CHOICE};
+
 /* Enough for the library to work at full speed between two draws of the bar. */
 enum { ROWS_A_CALL = 16384 };
 
@@ -21,7 +26,7 @@ typedef struct scoring {
 } scoring;
 
 static const char *criterion_of(const cli_job *job) {
-    const char *given = job->flags[FLAG_CRITERION].text;
+    const char *given = job_flag(job, &FLAG_CRITERION)->text;
     return given ? given : c3l_replay_criterion_name(0);
 }
 
@@ -74,12 +79,12 @@ static bool write_scores(const scoring *self) {
     report_set(report, "score_max", report_real(most));
     table_column scores = column_of_numbers("score", self->scores, rows);
     return report_context_text(self->job, "device") &&
-           output_table(self->job, FLAG_OUT, &scores, 1, rows);
+           output_table(self->job, &FLAG_OUT, &scores, 1, rows);
 }
 
 static bool run(cli_job *job) {
     scoring self = {job, layout_start(job),
-                    .memory = {.job = job, .path = job->flags[FLAG_MEMORY].text},
+                    .memory = {.job = job, .path = job_flag(job, &FLAG_MEMORY)->text},
                     .data = {.job = job, .path = job->operand}};
     double started = seconds_now();
     bool ok = data_load(&self.memory, &self.layout) && data_load(&self.data, &self.layout);
@@ -103,7 +108,7 @@ static void summarize(const cli_job *job) {
     const char *criterion = criterion_of(job);
     data_summarize(job);
     text_print_row("Memory", "%" PRId64 " row%s of %s", stored, plural(stored),
-                   job->flags[FLAG_MEMORY].text);
+                   job_flag(job, &FLAG_MEMORY)->text);
     text_print_row("Scores", "%s, in %s: from %.6g to %.6g, with a mean of %.6g", criterion,
                    strcmp(criterion, "pg") == 0 ? "squared error" : "nats",
                    report_number(report, "score_min"), report_number(report, "score_max"),
@@ -124,11 +129,9 @@ const command score_command = {
                "(ig), entropy reduction (er) and prediction gain (pg).",
     .example = "new.csv --memory stored.csv --criterion surprise --out scores.csv",
     .operand = "DATA",
-    .accepts = ONLY(FLAG_MEMORY) | ONLY(FLAG_CRITERION) | ONLY(FLAG_CLASSES) | ONLY(FLAG_LABEL) |
-               ONLY(FLAG_OUT),
+    .flags = FLAGS(&FLAG_MEMORY, &FLAG_CRITERION, DATA_FLAGS, &FLAG_OUT_TABLE),
     .options = REPLAY_OPTIONS,
-    .needs_all_of = ONLY(FLAG_MEMORY) | ONLY(FLAG_OUT),
-    .writes = {.table = ONLY(FLAG_OUT)},
+    .needs = "memory out",
     .run = run,
     .summarize = summarize,
 };

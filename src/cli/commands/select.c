@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const flag_spec FLAG_BATCH = {
+    "batch", "N", "How many rows to offer at a time; 128 by default", .kind = &TAKES_COUNT};
+
 enum { DEFAULT_BATCH = 128, MOST_CLASSES_LISTED = 20 };
 
 typedef struct selection {
@@ -23,14 +26,14 @@ static bool choose_policy(selection *self) {
     cli_job *job = self->job;
     if (self->buffer)
         return job_check(job, c3l_replay_get_text(self->buffer, "policy", &self->policy));
-    const char *given = job->flags[FLAG_POLICY].text;
+    const char *given = job_flag(job, &FLAG_POLICY)->text;
     self->policy = given ? given : c3l_replay_policy_name(0);
-    if (!job_has(job, FLAG_SLOTS) && job_has(job, FLAG_STATE)) {
+    if (!job_has(job, &FLAG_SLOTS) && job_has(job, &FLAG_STATE)) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: there is no such checkpoint yet, and a new one needs --slots M",
-                    job->flags[FLAG_STATE].text);
+                    job_flag(job, &FLAG_STATE)->text);
     }
-    return job_has(job, FLAG_SLOTS) ||
+    return job_has(job, &FLAG_SLOTS) ||
            fail(&job->why, EXIT_INVALID, "select needs --slots M; see 'c3l select --help'");
 }
 
@@ -44,16 +47,17 @@ static bool load(selection *self) {
 static bool create_buffer(selection *self) {
     cli_job *job = self->job;
     const data_layout *layout = &self->layout;
-    return job_check(
-        job, c3l_replay_create(job->context, self->policy, (int64_t)job->flags[FLAG_SLOTS].integer,
-                               layout->width, layout->targets, layout->outputs,
-                               job->flags[FLAG_SEED].integer, job->options, &self->buffer));
+    return job_check(job, c3l_replay_create(job->context, self->policy,
+                                            (int64_t)job_flag(job, &FLAG_SLOTS)->integer,
+                                            layout->width, layout->targets, layout->outputs,
+                                            job_flag(job, &FLAG_SEED)->integer, job->options,
+                                            &self->buffer));
 }
 
 static bool offer_rows(const selection *self) {
     cli_job *job = self->job;
     const dataset *data = &self->data;
-    int64_t batch = job_count_or(job, FLAG_BATCH, DEFAULT_BATCH);
+    int64_t batch = job_count_or(job, &FLAG_BATCH, DEFAULT_BATCH);
     /* The bar follows the stream, and not each batch. */
     bool ok = job_check(job, c3l_context_set_progress(job->context, NULL, NULL));
     for (int64_t first = 0; ok && first < data->rows; first += batch) {
@@ -106,7 +110,7 @@ static bool write_kept(const selection *self) {
     qsort(positions, (size_t)stored, sizeof *positions, compare_positions);
     report_set(report, "kept", integer_list(positions, stored));
     table_column kept = column_of_numbers("kept", positions, stored);
-    bool ok = output_table(self->job, FLAG_OUT, &kept, 1, stored);
+    bool ok = output_table(self->job, &FLAG_OUT, &kept, 1, stored);
     free(positions);
     return ok;
 }
@@ -189,18 +193,18 @@ static void summarize(const cli_job *job) {
     data_summarize(job);
     if (earlier > 0) {
         text_print_row("Continued", "after the %" PRId64 " row%s that %s had seen", earlier,
-                       plural(earlier), job->flags[FLAG_STATE].text);
+                       plural(earlier), job_flag(job, &FLAG_STATE)->text);
     }
     text_print_row("Kept", "%" PRId64 " of %" PRId64 " row%s, by %s%s",
                    report_integer(report, "stored"), seen, plural(seen),
                    report_string(report, "policy"),
-                   job_has(job, FLAG_OUT) ? "" : "; --out or --json says which");
+                   job_has(job, &FLAG_OUT) ? "" : "; --out or --json says which");
     print_classes(report);
     text_print_row("Selected", "on %s in %.2f s, after %.2f s of reading",
                    report_string(report, "device"), report_number(seconds, "select"),
                    report_number(seconds, "read"));
-    if (job_has(job, FLAG_STATE))
-        text_print_row("Saved", "the buffer to %s", job->flags[FLAG_STATE].text);
+    if (job_has(job, &FLAG_STATE))
+        text_print_row("Saved", "the buffer to %s", job_flag(job, &FLAG_STATE)->text);
     output_summarize(job);
 }
 
@@ -215,10 +219,9 @@ const command select_command = {
                "the checkpoint supplies the slots, the policy and the options.",
     .example = "stream.npz --slots 200 --policy herding --out kept.csv",
     .operand = "DATA",
-    .accepts = ONLY(FLAG_SLOTS) | ONLY(FLAG_POLICY) | ONLY(FLAG_BATCH) | ONLY(FLAG_CLASSES) |
-               ONLY(FLAG_LABEL) | ONLY(FLAG_STATE) | ONLY(FLAG_OUT),
+    .flags =
+        FLAGS(&FLAG_SLOTS, &FLAG_POLICY, &FLAG_BATCH, DATA_FLAGS, &FLAG_STATE, &FLAG_OUT_TABLE),
     .options = REPLAY_OPTIONS,
-    .writes = {.table = ONLY(FLAG_OUT), .bytes = ONLY(FLAG_STATE)},
     .run = run,
     .summarize = summarize,
 };

@@ -6,17 +6,22 @@
 #include "cli/frame/text.h"
 #include "cli/inputs/agent_file.h"
 #include "cli/inputs/fleet/file.h"
+#include "cli/inputs/system_file.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+static const flag_spec FLAG_STEPS = {"steps", "N", "How many time steps to measure",
+                                     .kind = &TAKES_COUNT};
+static const flag_spec FLAG_RUNS = {"runs", "K", "How many independent runs", .kind = &TAKES_COUNT};
+
 static bool check_usage(cli_job *job, c3l_agent_kind kind) {
-    const char *path = job->flags[FLAG_AGENT].text;
-    if (kind == C3L_AGENT_TIME_VARYING && job_has(job, FLAG_STEPS)) {
+    const char *path = job_flag(job, &FLAG_AGENT)->text;
+    if (kind == C3L_AGENT_TIME_VARYING && job_has(job, &FLAG_STEPS)) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: a time-varying agent runs its own steps; leave out --steps", path);
     }
-    if (kind != C3L_AGENT_TIME_VARYING && !job_has(job, FLAG_STEPS)) {
+    if (kind != C3L_AGENT_TIME_VARYING && !job_has(job, &FLAG_STEPS)) {
         return fail(&job->why, EXIT_INVALID,
                     "simulate needs --steps N, as the agent in %s is not time-varying", path);
     }
@@ -78,7 +83,7 @@ static bool check_fingerprint(cli_job *job, const c3l_agent *agent,
                        "%s was designed for another system: its fingerprint differs. The predicted "
                        "loss and the "
                        "capacity may not hold for this one",
-                       job->flags[FLAG_AGENT].text);
+                       job_flag(job, &FLAG_AGENT)->text);
     }
     return true;
 }
@@ -103,17 +108,17 @@ static bool report_results(cli_job *job, const c3l_agent *agent, const c3l_simul
 }
 
 static bool simulate(cli_job *job, const c3l_agent *agent) {
-    const flag_value *flags = job->flags;
     c3l_agent_kind kind = (c3l_agent_kind)agent_number(agent, "kind");
     c3l_simulation *simulation = NULL;
     double started = seconds_now();
-    bool ok = check_usage(job, kind) &&
-              job_check(job, c3l_simulation_create(agent, (int64_t)flags[FLAG_STEPS].integer,
-                                                   (int64_t)flags[FLAG_RUNS].integer,
-                                                   flags[FLAG_SEED].integer, &simulation)) &&
-              add_operands(job, kind, simulation) && report_results(job, agent, simulation);
+    bool ok =
+        check_usage(job, kind) &&
+        job_check(job, c3l_simulation_create(agent, (int64_t)job_flag(job, &FLAG_STEPS)->integer,
+                                             (int64_t)job_flag(job, &FLAG_RUNS)->integer,
+                                             job_flag(job, &FLAG_SEED)->integer, &simulation)) &&
+        add_operands(job, kind, simulation) && report_results(job, agent, simulation);
     report_set(job->report, "seconds", json_pack("{sf}", "simulate", seconds_now() - started));
-    ok = ok && (!job_has(job, FLAG_PLOT) || simulate_plot(job, agent, simulation)) &&
+    ok = ok && (!job_has(job, &FLAG_PLOT) || simulate_plot(job, agent, simulation)) &&
          check_fingerprint(job, agent, simulation);
     c3l_simulation_destroy(simulation);
     return ok;
@@ -121,7 +126,7 @@ static bool simulate(cli_job *job, const c3l_agent *agent) {
 
 static bool run(cli_job *job) {
     c3l_agent *agent = NULL;
-    bool ok = plot_check(job, job->flags[FLAG_PLOT].text) && agent_file_read(job, &agent) &&
+    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text) && agent_file_read(job, &agent) &&
               simulate(job, agent);
     c3l_agent_destroy(agent);
     return ok;
@@ -133,7 +138,7 @@ static void print_losses(const cli_job *job) {
     double predicted = report_number(job->report, "loss_predicted");
     double bound = report_number(job->report, "loss_bound");
     printf("\nLoss: the %s, %s (state units^2)\n", system_describe_loss(job),
-           job_has(job, FLAG_STEPS) ? "mean of a step after burn-in" : "total over the steps");
+           job_has(job, &FLAG_STEPS) ? "mean of a step after burn-in" : "total over the steps");
     printf("  %12.6g  measured", loss);
     if (isfinite(error))
         printf(", with a standard error of %.2g", error);
@@ -158,7 +163,7 @@ static void summarize(const cli_job *job) {
     print_losses(job);
     text_print_row("Simulated",
                    "%" PRId64 " run%s of %" PRId64 " step%s from seed %" PRIu64 ", on %s in %.2f s",
-                   runs, plural(runs), steps, plural(steps), job->flags[FLAG_SEED].integer,
+                   runs, plural(runs), steps, plural(steps), job_flag(job, &FLAG_SEED)->integer,
                    report_string(job->report, "device"),
                    report_number(json_object_get(job->report, "seconds"), "simulate"));
     plot_summarize(job);
@@ -175,10 +180,8 @@ const command simulate_command = {
     .example = "plant.mat --agent agent.npz --steps 10000 --plot run.svg",
     .operand = "SYSTEM or FLEET",
     .operand_repeats = true,
-    .accepts =
-        ONLY(FLAG_AGENT) | ONLY(FLAG_STEPS) | ONLY(FLAG_RUNS) | SYSTEM_FLAGS | ONLY(FLAG_PLOT),
-    .needs_all_of = ONLY(FLAG_AGENT),
-    .writes = {.bytes = ONLY(FLAG_PLOT)},
+    .flags = FLAGS(&FLAG_AGENT, &FLAG_STEPS, &FLAG_RUNS, SYSTEM_FLAGS, &FLAG_PLOT),
+    .needs = "agent",
     .run = run,
     .summarize = summarize,
 };

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/commands/solve_summary.h"
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
@@ -7,7 +8,9 @@
 #include "cli/inputs/system_file.h"
 #include <math.h>
 
-#define TARGET_FLAGS (ONLY(FLAG_TARGET_LOSS) | ONLY(FLAG_WITHIN))
+static const flag_spec FLAG_WITHIN = {
+    "within", "PERCENT", "Find the capacity that comes this close to the Kalman filter's loss",
+    &TAKES_CAPACITY, .excludes = "bits|nats"};
 
 typedef struct solution {
     c3l_steady *steady;
@@ -66,14 +69,14 @@ static bool deliver_array(cli_job *job, const solution *solved, const struct arr
                                  : c3l_steady_get_array(solved->steady, spec->name, slot));
     for (int64_t i = 0; ok && spec->columns == NONE && i < array.rows; i++)
         report_append(job->report, spec->name, report_real(array.values[i]));
-    ok = ok && (!job_has(job, FLAG_OUT) || result_end(job, &array));
+    ok = ok && (!job_has(job, &FLAG_OUT) || result_end(job, &array));
     result_free(&array);
     return ok;
 }
 
 static bool deliver_arrays(cli_job *job, const solution *solved) {
     for (size_t i = 0; i < sizeof ARRAYS / sizeof *ARRAYS; i++) {
-        bool is_wanted = ARRAYS[i].columns == NONE || job_has(job, FLAG_OUT);
+        bool is_wanted = ARRAYS[i].columns == NONE || job_has(job, &FLAG_OUT);
         if (is_wanted && !deliver_array(job, solved, &ARRAYS[i]))
             return false;
     }
@@ -81,7 +84,7 @@ static bool deliver_arrays(cli_job *job, const solution *solved) {
 }
 
 static bool has_target(const cli_job *job) {
-    return job_has(job, FLAG_TARGET_LOSS) || job_has(job, FLAG_WITHIN);
+    return job_has(job, &FLAG_TARGET_LOSS) || job_has(job, &FLAG_WITHIN);
 }
 
 static void report_needed(cli_job *job, double nats) {
@@ -93,9 +96,9 @@ static bool find_bound_for_target(cli_job *job, solution *solved, double *nats) 
     double kalman = 0;
     if (!job_check(job, c3l_steady_get_number(solved->steady, "loss_kalman", &kalman)))
         return false;
-    double percent = job->flags[FLAG_WITHIN].number;
+    double percent = job_flag(job, &FLAG_WITHIN)->number;
     double within = isinf(percent) ? INFINITY : kalman * (1 + percent / 100);
-    solved->target = job_has(job, FLAG_WITHIN) ? within : job->flags[FLAG_TARGET_LOSS].number;
+    solved->target = job_has(job, &FLAG_WITHIN) ? within : job_flag(job, &FLAG_TARGET_LOSS)->number;
     report_set(job->report, "target_loss", report_real(solved->target));
     bool ok =
         job_check(job, c3l_bound_solve_for_loss(solved->steady, solved->target, &solved->bound)) &&
@@ -126,7 +129,7 @@ static bool design_for_target(cli_job *job, solution *solved) {
 }
 
 static bool find_agent(cli_job *job, solution *solved) {
-    if (job_has(job, FLAG_BOUND_ONLY))
+    if (job_has(job, &FLAG_BOUND_ONLY))
         return true;
     double nats = report_number(job->report, "capacity_nats");
     return has_target(job) ? design_for_target(job, solved)
@@ -151,7 +154,7 @@ static bool run(cli_job *job) {
     report_set(job->report, "seconds",
                json_pack("{sf sf sf}", "read", was_read - started, "bound",
                          seconds_now() - was_read - designing, "agent", designing));
-    ok = ok && deliver_arrays(job, &solved) && agent_file_write(job, FLAG_AGENT, solved.agent);
+    ok = ok && deliver_arrays(job, &solved) && agent_file_write(job, &FLAG_AGENT, solved.agent);
     c3l_agent_destroy(solved.agent);
     c3l_bound_destroy(solved.bound);
     c3l_steady_destroy(solved.steady);
@@ -174,11 +177,10 @@ const command solve_command = {
                "(a diagonal).",
     .example = "plant.mat --bits 16 --agent agent.npz",
     .operand = "SYSTEM",
-    .accepts = CAPACITY_FLAGS | TARGET_FLAGS | ONLY(FLAG_BOUND_ONLY) | SYSTEM_FLAGS |
-               ONLY(FLAG_AGENT) | ONLY(FLAG_OUT),
+    .flags = FLAGS(&FLAG_BITS, &FLAG_NATS, &FLAG_TARGET_LOSS, &FLAG_WITHIN, &FLAG_BOUND_ONLY,
+                   SYSTEM_FLAGS, &FLAG_AGENT_OUT, &FLAG_OUT),
     .options = "tolerance|dense|effort",
-    .needs_one_of = CAPACITY_FLAGS | TARGET_FLAGS,
-    .writes = {.arrays = ONLY(FLAG_AGENT)},
+    .needs = "bits|nats|target-loss|within",
     .run = run,
     .summarize = solve_summarize,
 };

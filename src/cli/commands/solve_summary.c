@@ -1,5 +1,6 @@
 #include "cli/commands/solve_summary.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
@@ -12,11 +13,11 @@
 enum { MOST_SHARES_LISTED = 5 };
 
 static const char *unit(const cli_job *job) {
-    return job_has(job, FLAG_NATS) ? "nats" : "bits";
+    return job_has(job, &FLAG_NATS) ? "nats" : "bits";
 }
 
 static double in_unit(const cli_job *job, double nats) {
-    return job_has(job, FLAG_NATS) ? nats : c3l_nats_to_bits(nats);
+    return job_has(job, &FLAG_NATS) ? nats : c3l_nats_to_bits(nats);
 }
 
 /* To four digits, in the direction that keeps a claim about it true. */
@@ -31,7 +32,7 @@ static void print_target(const cli_job *job) {
     double enough = rounded(ceil, report_number(job->report, "capacity_bits"));
     if (isinf(least)) {
         text_print_row("Target", "a loss of %.6g needs unlimited capacity", target);
-    } else if (job_has(job, FLAG_BOUND_ONLY)) {
+    } else if (job_has(job, &FLAG_BOUND_ONLY)) {
         text_print_row("Target", "a loss of %.6g needs at least %.6g bits", target, least);
     } else {
         text_print_row("Target", "a loss of %.6g needs at least %.6g bits; %.6g suffice", target,
@@ -44,7 +45,7 @@ static void print_losses(const cli_job *job) {
     printf("\nLoss: the mean %s of a step, summed over the states (state units^2)\n",
            system_describe_loss(job));
     printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (!job_has(job, FLAG_BOUND_ONLY))
+    if (!job_has(job, &FLAG_BOUND_ONLY))
         printf("  %12.6g  the agent\n", report_number(json_object_get(report, "agent"), "loss"));
     printf("  %12.6g  the bound: no agent with this capacity does better\n",
            report_number(report, "loss_bound"));
@@ -148,7 +149,7 @@ void solve_summarize(const cli_job *job) {
     print_losses(job);
     print_allocation(job);
     print_theorem(job);
-    if (!job_has(job, FLAG_BOUND_ONLY))
+    if (!job_has(job, &FLAG_BOUND_ONLY))
         print_agent(job);
     text_print_row("Solved", "on %s in %.2f s, after %.2f s of reading; residuals up to %.0e",
                    report_string(report, "device"), report_number(seconds, "bound"),

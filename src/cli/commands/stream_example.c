@@ -52,11 +52,11 @@ static bool write_table(cli_job *job, const result *arrays, int64_t rows) {
         column_of_numbers(arrays[ARRAY_WEIGHT].name, arrays[ARRAY_WEIGHT].values, rows)};
     for (int j = 0; j < FEATURES; j++)
         columns[j] = output_column_of_matrix(X, j, "x", &headings[j]);
-    return output_table(job, FLAG_OUT, columns, FEATURES + 2, rows);
+    return output_table(job, &FLAG_OUT, columns, FEATURES + 2, rows);
 }
 
 bool stream_example_write(cli_job *job) {
-    int64_t rows = job_count_or(job, FLAG_ROWS, DEFAULT_ROWS);
+    int64_t rows = job_count_or(job, &FLAG_ROWS, DEFAULT_ROWS);
     report_set(job->report, "rows", json_integer(rows));
     report_set(job->report, "features", json_integer(FEATURES));
     report_set(job->report, "classes", json_integer(CLASSES));
@@ -70,8 +70,8 @@ bool stream_example_write(cli_job *job) {
     for (int i = 0; ok && i < ARRAY_COUNT; i++)
         ok = result_begin(job, &arrays[i], &unused);
     if (ok)
-        draw_stream(job->flags[FLAG_SEED].integer, rows, arrays);
-    bool is_table = table_is_named(job->flags[FLAG_OUT].text);
+        draw_stream(job_flag(job, &FLAG_SEED)->integer, rows, arrays);
+    bool is_table = table_is_named(job_flag(job, &FLAG_OUT)->text);
     ok = ok && (!is_table || write_table(job, arrays, rows));
     for (int i = 0; i < ARRAY_COUNT; i++) {
         ok = ok && (is_table || result_end(job, &arrays[i]));

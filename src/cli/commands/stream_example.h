@@ -4,6 +4,8 @@
 
 #include "cli/frame/job.h"
 
+extern const flag_spec FLAG_ROWS;
+
 #define STREAM_EXAMPLE_DESCRIPTION                                                                 \
     "For select: five tasks of two classes in turn, the third ten times as long as the others"
 

@@ -1,19 +1,23 @@
 #include "cli/frame/arguments.h"
 
-#include <getopt.h>
 #include <string.h>
 
-/* What getopt_long returns for a word that is no flag, and for flag 0. */
-enum { PLAIN_WORD = 1, FIRST_FLAG_CODE = 256 };
+static flag_list flags_of(const command *chosen) {
+    flag_list list = {.count = 0};
+    flag_list_add(&list, chosen->flags, chosen->options);
+    flag_list_add_common(&list);
+    return list;
+}
 
-static void list_flags(struct option *options) {
-    for (int flag = 0; flag_lookup(flag).name; flag++) {
-        flag_spec spec = flag_lookup(flag);
-        options[flag] =
-            (struct option){.name = spec.name,
-                            .has_arg = spec.placeholder ? required_argument : no_argument,
-                            .val = FIRST_FLAG_CODE + flag};
+static bool find_flag(const command *chosen, const char *name, size_t length, flag_spec *spec) {
+    flag_list list = flags_of(chosen);
+    for (int i = 0; i < list.count; i++) {
+        if (strlen(list.of[i].name) == length && strncmp(list.of[i].name, name, length) == 0) {
+            *spec = list.of[i];
+            return true;
+        }
     }
+    return false;
 }
 
 /* The first plain word is the command, and the rest its operands. */
@@ -36,106 +40,109 @@ static bool take_word(const program *self, const char *word, const command **cho
                    : fail(&job->why, EXIT_INVALID, "there is no command '%s'", word);
 }
 
-static bool note_flag(int flag, const char *text, cli_job *job) {
-    if (job_has(job, flag))
-        return fail(&job->why, EXIT_INVALID, "--%s is given twice", flag_lookup(flag).name);
-    job->flags[flag].text = text ? text : "";
+/* Takes the flag at **words, and its value. The command may come later, so any command's flag of
+ * that name says whether there is a value. Abbreviations are refused: a flag added later could
+ * change what one means. */
+static bool take_flag(const program *self, char ***words, cli_job *job) {
+    const char *word = strcmp(**words, "-h") == 0 ? "--help" : **words;
+    int length = (int)strcspn(word, "=");
+    flag_value value = {.text = word[length] ? word + length + 1 : NULL};
+    for (const command *const *any = self->commands; *any && word[1] == '-'; any++)
+        find_flag(*any, word + 2, (size_t)length - 2, &value.spec);
+    if (!*value.spec.name)
+        return fail(&job->why, EXIT_INVALID, "there is no flag %.*s", length, word);
+    if (value.text && !value.spec.placeholder)
+        return fail(&job->why, EXIT_INVALID, "%.*s takes no value", length, word);
+    if (!value.text)
+        value.text = value.spec.placeholder ? *++*words : "";
+    if (!value.text)
+        return fail(&job->why, EXIT_INVALID, "%s needs a value", word);
+    if (job_has(job, &value.spec))
+        return fail(&job->why, EXIT_INVALID, "%.*s is given twice", length, word);
+    job->flags[job->flag_count++] = value;
     return true;
 }
 
-/* An abbreviation is refused: a flag added later could change what it means. */
-static bool take_flag(int code, const char *word, cli_job *job) {
-    if (code == 'h')
-        return note_flag(FLAG_HELP, NULL, job);
-    int flag = (code < FIRST_FLAG_CODE ? optopt : code) - FIRST_FLAG_CODE;
-    size_t length = strcspn(word, "=");
-    if (flag < 0 || length != strlen("--") + strlen(flag_lookup(flag).name))
-        return fail(&job->why, EXIT_INVALID, "there is no flag %.*s", (int)length, word);
-    if (code < FIRST_FLAG_CODE) {
-        return fail(&job->why, EXIT_INVALID, "%.*s %s", (int)length, word,
-                    code == ':' ? "needs a value" : "takes no value");
+static bool take_all(const program *self, char **words, const command **chosen, cli_job *job) {
+    for (bool flags_ended = false; *words; words++) {
+        bool is_flag = !flags_ended && (*words)[0] == '-' && (*words)[1];
+        if (is_flag && strcmp(*words, "--") == 0)
+            flags_ended = true;
+        else if (is_flag ? !take_flag(self, &words, job) : !take_word(self, *words, chosen, job))
+            return false;
     }
-    return note_flag(flag, optarg, job);
-}
-
-static bool take_all(const program *self, int argc, char **argv, const command **chosen,
-                     cli_job *job) {
-    struct option options[MAX_FLAGS + 1] = {0};
-    list_flags(options);
-    bool ok = true;
-    while (ok) {
-        const char *word = argv[optind];
-        int code = getopt_long(argc, argv, "-:h", options, NULL);
-        if (code == -1)
-            break;
-        ok = code == PLAIN_WORD ? take_word(self, word, chosen, job) : take_flag(code, word, job);
-    }
-    for (int after_dashes = optind; ok && after_dashes < argc; after_dashes++)
-        ok = take_word(self, argv[after_dashes], chosen, job);
-    if (!*chosen && !job_has(job, FLAG_HELP))
+    if (!*chosen && !job_has(job, &FLAG_HELP))
         *chosen = self->implied;
-    return ok;
+    return true;
 }
 
-/* Which flag a name means depends on the command, which may come after it. */
 static bool parse_values(const command *chosen, cli_job *job) {
-    for (int flag = 0; chosen && flag < MAX_FLAGS; flag++) {
-        if (!job_has(job, flag))
-            continue;
-        flag_value value = {.text = job->flags[flag].text};
-        int meant = flag_namesake(flag, chosen->accepts);
-        job->flags[flag].text = NULL;
-        job->flags[meant] = value;
-        if (!flag_parse(meant, &job->flags[meant], &job->why))
+    for (flag_value *value = job->flags; value < job->flags + job->flag_count; value++) {
+        const char *name = value->spec.name;
+        if (!find_flag(chosen, name, strlen(name), &value->spec))
+            return fail(&job->why, EXIT_INVALID, "--%s does not apply to %s", name, chosen->name);
+        if (!flag_parse(value, &job->why))
             return false;
     }
     return true;
 }
 
-static flag_set given_flags(const cli_job *job) {
-    flag_set given = 0;
-    for (int flag = 0; flag < MAX_FLAGS; flag++)
-        given |= job_has(job, flag) ? ONLY(flag) : 0;
-    return given;
+/* Adds to the message, as "--bits B or --nats B", the flags among `names` and the flag `also`. */
+static bool list_flags(const flag_list *list, const char *names, const char *also, failure *why) {
+    const char *separator = "";
+    for (const flag_spec *spec = list->of; spec < list->of + list->count; spec++) {
+        if (is_among(spec->name, names) || is_among(spec->name, also)) {
+            failure_append(why, "%s--%s%s%s", separator, spec->name, spec->placeholder ? " " : "",
+                           spec->placeholder ? spec->placeholder : "");
+            separator = " or ";
+        }
+    }
+    return false;
 }
 
-static bool check_flag(const command *chosen, int flag, flag_set given, failure *why) {
-    flag_spec spec = flag_lookup(flag);
-    if (!((own_flags(chosen) | COMMON_FLAGS) & ONLY(flag)))
-        return fail(why, EXIT_INVALID, "--%s does not apply to %s", spec.name, chosen->name);
-    if (spec.excludes & given) {
-        fail(why, EXIT_INVALID, "give only one of ");
-        return failure_append_flags(why, ONLY(flag) | (spec.excludes & given));
+/* The name of a flag among `names` that was given, or NULL. */
+static const char *given_among(const cli_job *job, const char *names) {
+    for (int i = 0; i < job->flag_count; i++)
+        if (is_among(job->flags[i].spec.name, names))
+            return job->flags[i].spec.name;
+    return NULL;
+}
+
+static bool check_company(const flag_list *list, const flag_spec *spec, cli_job *job) {
+    const char *rival = given_among(job, spec->excludes);
+    if (rival) {
+        fail(&job->why, EXIT_INVALID, "give only one of ");
+        return list_flags(list, spec->name, rival, &job->why);
     }
-    if (spec.needs & ~given) {
-        fail(why, EXIT_INVALID, "--%s needs ", spec.name);
-        return failure_append_flags(why, spec.needs & ~given);
+    if (spec->needs && !given_among(job, spec->needs)) {
+        fail(&job->why, EXIT_INVALID, "--%s needs ", spec->name);
+        return list_flags(list, spec->needs, NULL, &job->why);
     }
     return true;
 }
 
 static bool check_complete(const command *chosen, cli_job *job) {
-    if (!chosen)
-        return fail(&job->why, EXIT_INVALID, "no command is given");
-    flag_set given = given_flags(job);
-    for (int flag = 0; flag < MAX_FLAGS; flag++)
-        if (job_has(job, flag) && !check_flag(chosen, flag, given, &job->why))
+    flag_list list = flags_of(chosen);
+    for (int i = 0; i < job->flag_count; i++)
+        if (!check_company(&list, &job->flags[i].spec, job))
             return false;
     if (chosen->operand && !chosen->operand_is_optional && !job->operand)
         return fail(&job->why, EXIT_INVALID, "%s needs a %s", chosen->name, chosen->operand);
-    flag_set missing = chosen->needs_all_of & ~given;
-    flag_set first_missing = missing & -missing;
-    flag_set wanted = chosen->needs_one_of & given || !chosen->needs_one_of ? first_missing
-                                                                            : chosen->needs_one_of;
-    if (wanted) {
-        fail(&job->why, EXIT_INVALID, "%s needs ", chosen->name);
-        return failure_append_flags(&job->why, wanted);
+    for (const char *needed = chosen->needs; needed; needed = strchr(needed, ' ')) {
+        needed += *needed == ' ';
+        if (!given_among(job, needed)) {
+            fail(&job->why, EXIT_INVALID, "%s needs ", chosen->name);
+            return list_flags(&list, needed, NULL, &job->why);
+        }
     }
     return true;
 }
 
-bool arguments_parse(const program *self, int argc, char **argv, const command **chosen,
-                     cli_job *job) {
-    return take_all(self, argc, argv, chosen, job) && parse_values(*chosen, job) &&
-           (job_has(job, FLAG_HELP) || job_has(job, FLAG_VERSION) || check_complete(*chosen, job));
+bool arguments_parse(const program *self, char **words, const command **chosen, cli_job *job) {
+    if (!take_all(self, words, chosen, job))
+        return false;
+    if (job_has(job, &FLAG_HELP) || job_has(job, &FLAG_VERSION))
+        return true;
+    return *chosen ? parse_values(*chosen, job) && check_complete(*chosen, job)
+                   : fail(&job->why, EXIT_INVALID, "no command is given");
 }

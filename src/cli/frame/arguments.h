@@ -4,9 +4,8 @@
 
 #include "cli/frame/program.h"
 
-/* Sets *chosen once the command is known, even if a later word fails. With --help or --version the
- * line may be incomplete, and may name no command. */
-bool arguments_parse(const program *self, int argc, char **argv, const command **chosen,
-                     cli_job *job);
+/* `words` ends with NULL. Sets *chosen once the command is known, even if a later word fails. With
+ * --help or --version the line may be incomplete, and may name no command. */
+bool arguments_parse(const program *self, char **words, const command **chosen, cli_job *job);
 
 #endif

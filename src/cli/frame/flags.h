@@ -1,100 +1,76 @@
-/* The flags of all commands, and their values. */
+/* What a flag is. Each is defined beside the command or the reader that uses it. */
 #ifndef C3L_CLI_FRAME_FLAGS_H
 #define C3L_CLI_FRAME_FLAGS_H
 
 #include "cli/frame/failure.h"
 #include <stdint.h>
 
-/* In the order that --help lists them. The library's options follow, as flags of their own. Two
- * flags may have one name if no command accepts both. */
-enum {
-    FLAG_BITS,
-    FLAG_NATS,
-    FLAG_BITS_RANGE,
-    FLAG_NATS_RANGE,
-    FLAG_TARGET_LOSS,
-    FLAG_WITHIN,
-    FLAG_EACH,
-    FLAG_BOUND_ONLY,
-    FLAG_GROUPS,
-    FLAG_STEPS,
-    FLAG_RUNS,
-    FLAG_REPEATS,
-    FLAG_SLOTS,
-    FLAG_POLICY,
-    FLAG_MEMORY,
-    FLAG_CRITERION,
-    FLAG_BATCH,
-    FLAG_CLASSES,
-    FLAG_LABEL,
-    FLAG_STATE,
-    FLAG_NOISE,
-    FLAG_CONTINUOUS,
-    FLAG_DT,
-    FLAG_STATES,
-    FLAG_OUTPUTS,
-    FLAG_ROWS,
-    FLAG_AGENT,
-    FLAG_AGENTS,
-    FLAG_OUT,
-    FLAG_OUT_FOLDER,
-    FLAG_PLOT,
-    FLAG_DEVICE,
-    FLAG_THREADS,
-    FLAG_SEED,
-    FLAG_JSON,
-    FLAG_QUIET,
-    FLAG_HELP,
-    FLAG_VERSION,
-    FLAG_FIRST_OPTION,
-    MAX_FLAGS = 64
-};
-
-typedef uint64_t flag_set;
-#define ONLY(flag) ((flag_set)1 << (flag))
-#define CAPACITY_FLAGS (ONLY(FLAG_BITS) | ONLY(FLAG_NATS))
-#define RANGE_FLAGS (ONLY(FLAG_BITS_RANGE) | ONLY(FLAG_NATS_RANGE))
-#define SYSTEM_FLAGS (ONLY(FLAG_NOISE) | ONLY(FLAG_CONTINUOUS) | ONLY(FLAG_DT))
-#define COMMON_FLAGS (ONLY(FLAG_FIRST_OPTION) - ONLY(FLAG_DEVICE))
-
-typedef struct flag_value {
-    const char *text; /* as typed; NULL if the flag is absent, and "" for a switch */
-    double number;
-    double end; /* of a range, which starts at `number` and has `integer` points */
-    uint64_t integer;
-} flag_value;
+typedef struct flag_value flag_value;
 
 /* `parse` converts value->text, and says whether it is what `wanted` describes. */
 typedef struct value_kind {
-    bool (*parse)(flag_value *value, const char *placeholder);
+    bool (*parse)(flag_value *value);
     const char *wanted;
 } value_kind;
 
+/* A choice is one of the words of the flag's placeholder, which lists them as in "input|state". */
+extern const value_kind TAKES_CAPACITY, TAKES_POSITIVE, TAKES_COUNT, TAKES_DIMENSION, TAKES_COUNTS,
+    TAKES_RANGE, TAKES_CHOICE;
+
+/* The frame opens the files that a command writes, and puts them in place if it succeeds. */
+typedef enum flag_output {
+    WRITES_NOTHING,
+    WRITES_ARRAYS, /* .npz or .mat */
+    WRITES_TABLE,  /* those or .csv */
+    WRITES_BYTES   /* any name */
+} flag_output;
+
+/* A flag is known by its name, so two commands may each describe --out in their own way. */
 typedef struct flag_spec {
-    const char *name;
+    char name[32];
     const char *placeholder; /* NULL for a switch */
     const char *help;
     const value_kind *kind; /* NULL for a switch or any text */
-    flag_set excludes;
-    flag_set needs;
+    flag_output writes;
+    const char *excludes; /* other flags, as in "bits|nats" */
+    const char *needs;    /* another flag */
+    const char *option;   /* the library's option that it sets, or NULL */
 } flag_spec;
 
-/* The name is NULL once `flag` is past the last. */
-flag_spec flag_lookup(int flag);
+struct flag_value {
+    flag_spec spec;
+    const char *text; /* as typed; NULL if the flag is absent, and "" for a switch */
+    double number;    /* 1 for a switch */
+    double end;       /* of a range, which starts at `number` and has `integer` points */
+    uint64_t integer;
+};
 
-/* The flags of the library's options in `names`, which has them as in "tolerance|dense". */
-flag_set option_flags(const char *names);
+/* A list of flags in the order that --help gives them, as in FLAGS(&FLAG_BITS, &FLAG_OUT). */
+#define FLAGS(...) ((const flag_spec *const[]){__VA_ARGS__, NULL})
 
-/* The flag among `accepted` that has the name of `flag`, or else `flag` itself. */
-int flag_namesake(int flag, flag_set accepted);
+/* The most that one command may take. */
+enum { MAX_FLAGS = 48 };
+
+typedef struct flag_list {
+    flag_spec of[MAX_FLAGS];
+    int count;
+} flag_list;
+
+extern const flag_spec FLAG_DEVICE, FLAG_THREADS, FLAG_SEED, FLAG_JSON, FLAG_QUIET, FLAG_HELP,
+    FLAG_VERSION;
+
+/* Adds `flags`, and then the library's `options`, as in "tolerance|dense". Either may be NULL. */
+void flag_list_add(flag_list *list, const flag_spec *const *flags, const char *options);
+/* Adds the flags that every command takes. */
+void flag_list_add_common(flag_list *list);
+
+/* Whether `word` is one of `words`, as in "input|state", which end at a space. */
+bool is_among(const char *word, const char *words);
 
 /* Converts value->text. */
-bool flag_parse(int flag, flag_value *value, failure *why);
+bool flag_parse(flag_value *value, failure *why);
 
 /* Takes the next count from a list such as "100,50", and says whether there was one. */
 bool flag_next_count(const char **list, int64_t *count);
-
-/* Adds the flags to the message as "--bits B or --nats B", and returns false. */
-bool failure_append_flags(failure *why, flag_set flags);
 
 #endif

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 exit_code exit_code_of(c3l_status status) {
     switch (status) {
@@ -53,10 +54,10 @@ static bool check_about(cli_job *job, const char *subject, int64_t item, c3l_sta
     return failure_append(&job->why, ": %s%s", cause, flag_that_helps(status));
 }
 
-static bool check_flag(cli_job *job, int flag, c3l_status status) {
+static bool check_flag(cli_job *job, const flag_spec *flag, c3l_status status) {
     char subject[128];
-    (void)snprintf(subject, sizeof subject, "--%s %s", flag_lookup(flag).name,
-                   job_has(job, flag) ? job->flags[flag].text : "by default");
+    (void)snprintf(subject, sizeof subject, "--%s %s", flag->name,
+                   job_has(job, flag) ? job_flag(job, flag)->text : "by default");
     return check_about(job, subject, -1, status);
 }
 
@@ -77,9 +78,19 @@ bool job_check_count(cli_job *job, int64_t subsystems) {
                 job->operand, subsystems, C3L_MAX_SUBSYSTEMS);
 }
 
+const flag_value *job_flag(const cli_job *job, const flag_spec *flag) {
+    static const flag_value absent;
+    for (int i = 0; i < job->flag_count; i++)
+        if (strcmp(job->flags[i].spec.name, flag->name) == 0)
+            return &job->flags[i];
+    return &absent;
+}
+
 bool job_has_option(const cli_job *job, const char *name) {
-    flag_set flags = option_flags(name);
-    return flags && job_has(job, __builtin_ctzll(flags));
+    for (int i = 0; i < job->flag_count; i++)
+        if (is_among(name, job->flags[i].spec.option))
+            return true;
+    return false;
 }
 
 bool job_fail_io(cli_job *job, const io_error *error) {
@@ -88,21 +99,20 @@ bool job_fail_io(cli_job *job, const io_error *error) {
 }
 
 static bool open_device(cli_job *job) {
-    const char *device = job_has(job, FLAG_DEVICE) ? job->flags[FLAG_DEVICE].text : "auto";
-    int64_t threads = (int64_t)job->flags[FLAG_THREADS].integer;
-    return check_flag(job, FLAG_DEVICE, job->ranks->create_context(device, &job->context)) &&
+    const char *device = job_has(job, &FLAG_DEVICE) ? job_flag(job, &FLAG_DEVICE)->text : "auto";
+    int64_t threads = (int64_t)job_flag(job, &FLAG_THREADS)->integer;
+    return check_flag(job, &FLAG_DEVICE, job->ranks->create_context(device, &job->context)) &&
            (!threads ||
-            check_flag(job, FLAG_THREADS, c3l_context_set_threads(job->context, threads)));
+            check_flag(job, &FLAG_THREADS, c3l_context_set_threads(job->context, threads)));
 }
 
 static bool set_options(cli_job *job) {
     bool ok = job_check(job, c3l_options_create(job->context, &job->options));
-    for (int flag = FLAG_FIRST_OPTION; ok && flag < MAX_FLAGS; flag++) {
-        if (job_has(job, flag)) {
-            const char *name = c3l_options_name(flag - FLAG_FIRST_OPTION);
-            double value = c3l_options_is_switch(name) ? 1 : job->flags[flag].number;
-            ok = check_flag(job, flag, c3l_options_set_number(job->options, name, value));
-        }
+    for (const flag_value *given = job->flags; ok && given < job->flags + job->flag_count;
+         given++) {
+        const char *option = given->spec.option;
+        ok = !option || check_flag(job, &given->spec,
+                                   c3l_options_set_number(job->options, option, given->number));
     }
     return ok;
 }
@@ -116,7 +126,7 @@ static int show_progress(void *user_data, const char *phase, double fraction) {
 bool job_start(cli_job *job) {
     job->items.count = 1;
     job->report = json_object();
-    if (!job_has(job, FLAG_QUIET) && job->ranks->rank == 0)
+    if (!job_has(job, &FLAG_QUIET) && job->ranks->rank == 0)
         progress_start();
     return open_device(job) && set_options(job) &&
            job_check(job, c3l_context_set_progress(job->context, show_progress, NULL));

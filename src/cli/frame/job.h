@@ -30,7 +30,8 @@ typedef struct cli_job {
     const char *operand;   /* the first, or the one in hand; messages start with it */
     const char **operands; /* all of them */
     int operand_count;
-    flag_value flags[MAX_FLAGS];
+    flag_value *flags; /* those that were given */
+    int flag_count;
 
     const team *ranks;
     c3l_context *context;
@@ -47,12 +48,15 @@ exit_code exit_code_of(c3l_status status);
 bool job_start(cli_job *job);
 void job_finish(cli_job *job);
 
-static inline bool job_has(const cli_job *job, int flag) {
-    return job->flags[flag].text != NULL;
+/* The value given for the flag of that name. An absent flag has no text, and its numbers are 0. */
+const flag_value *job_flag(const cli_job *job, const flag_spec *flag);
+
+static inline bool job_has(const cli_job *job, const flag_spec *flag) {
+    return job_flag(job, flag)->text != NULL;
 }
 
-static inline int64_t job_count_or(const cli_job *job, int flag, int64_t otherwise) {
-    return job_has(job, flag) ? (int64_t)job->flags[flag].integer : otherwise;
+static inline int64_t job_count_or(const cli_job *job, const flag_spec *flag, int64_t otherwise) {
+    return job_has(job, flag) ? (int64_t)job_flag(job, flag)->integer : otherwise;
 }
 
 /* As job_has, for one of the library's options, such as "skip_invalid". */

@@ -8,14 +8,25 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* By flag. Outside the job, for an interrupt to reach them. Used only while interrupts are held. */
-static io_sink *sinks[FLAG_FIRST_OPTION];
-static flag_set tables;
+const flag_spec FLAG_OUT = {"out", "FILE", "Write the results to a .npz or .mat file",
+                            .writes = WRITES_ARRAYS};
+const flag_spec FLAG_OUT_TABLE = {"out", "FILE", "Write the results to a .csv, .npz or .mat file",
+                                  .writes = WRITES_TABLE};
+const flag_spec FLAG_OUT_FOLDER = {"out", "FOLDER",
+                                   .help = "Where to put the files; it is made if need be"};
+
+/* As job->flags. Outside the job, for an interrupt to reach them. Used only while those are held.
+ */
+static io_sink *sinks[MAX_FLAGS];
+
+static io_sink *sink_of(const cli_job *job, const flag_spec *flag) {
+    return job_has(job, flag) ? sinks[job_flag(job, flag) - job->flags] : NULL;
+}
 
 static void abandon_all(void) {
-    for (int flag = 0; flag < FLAG_FIRST_OPTION; flag++) {
-        io_abandon(sinks[flag]);
-        sinks[flag] = NULL;
+    for (int i = 0; i < MAX_FLAGS; i++) {
+        io_abandon(sinks[i]);
+        sinks[i] = NULL;
     }
 }
 
@@ -32,20 +43,21 @@ static bool is_same_file(const char *one, const char *other) {
             first.st_ino == second.st_ino);
 }
 
-static bool check_unshared(cli_job *job, int flag, flag_set files) {
-    const char *path = job->flags[flag].text;
+static bool check_unshared(cli_job *job, const flag_spec *flag) {
+    const char *path = job_flag(job, flag)->text;
     bool is_shared = false;
     for (int i = 0; i < job->operand_count; i++)
         is_shared |= is_same_file(path, job->operands[i]);
-    for (int other = 0; other < FLAG_FIRST_OPTION; other++) {
-        is_shared |= other != flag && (files & ONLY(other)) && job_has(job, other) &&
-                     is_same_file(path, job->flags[other].text);
+    for (const flag_value *other = job->flags; other < job->flags + job->flag_count; other++) {
+        is_shared |= &other->spec != flag &&
+                     (other->spec.writes || is_among(other->spec.name, "agent|memory")) &&
+                     is_same_file(path, other->text);
     }
     return !is_shared ||
            fail(&job->why, EXIT_INVALID,
                 "--%s %s would overwrite a file that this command reads or writes; choose another "
                 "name",
-                flag_lookup(flag).name, path);
+                flag->name, path);
 }
 
 /* Ends what interrupt_hold began. */
@@ -54,26 +66,24 @@ static bool release(cli_job *job, bool succeeded, const io_error *error) {
     return succeeded || job_fail_io(job, error);
 }
 
-static bool open_one(cli_job *job, int flag, output_kinds kinds) {
-    const char *path = job->flags[flag].text;
+static bool open_one(cli_job *job, int index) {
+    const flag_value *given = &job->flags[index];
     io_error error;
     interrupt_hold();
-    if (kinds.bytes & ONLY(flag))
-        sinks[flag] = io_create_plain(path, &error);
+    if (given->spec.writes == WRITES_BYTES)
+        sinks[index] = io_create_plain(given->text, &error);
     else
-        sinks[flag] = (kinds.table & ONLY(flag) ? table_create : io_create)(path, &error);
-    return release(job, sinks[flag] != NULL, &error);
+        sinks[index] =
+            (given->spec.writes == WRITES_TABLE ? table_create : io_create)(given->text, &error);
+    return release(job, sinks[index] != NULL, &error);
 }
 
-bool output_open(cli_job *job, output_kinds kinds) {
+bool output_open(cli_job *job) {
     if (!interrupt_watch(tidy))
         return fail(&job->why, EXIT_RESOURCE, "cannot start a thread: too little memory is free");
-    tables = kinds.table;
-    flag_set written = kinds.arrays | kinds.table | kinds.bytes | ONLY(FLAG_OUT);
-    flag_set files = written | ONLY(FLAG_AGENT) | ONLY(FLAG_MEMORY);
-    for (int flag = 0; flag < FLAG_FIRST_OPTION; flag++)
-        if ((written & ONLY(flag)) && job_has(job, flag) &&
-            !(open_one(job, flag, kinds) && check_unshared(job, flag, files)))
+    for (int i = 0; i < job->flag_count; i++)
+        if (job->flags[i].spec.writes &&
+            !(open_one(job, i) && check_unshared(job, &job->flags[i].spec)))
             return false;
     return true;
 }
@@ -82,11 +92,11 @@ bool output_commit(cli_job *job) {
     io_error error;
     bool ok = true;
     interrupt_hold();
-    for (int flag = 0; ok && flag < FLAG_FIRST_OPTION; flag++)
-        ok = !sinks[flag] || io_finish(sinks[flag], &error);
-    for (int flag = 0; ok && flag < FLAG_FIRST_OPTION; flag++) {
-        ok = !sinks[flag] || io_commit(sinks[flag], &error);
-        sinks[flag] = NULL;
+    for (int i = 0; ok && i < MAX_FLAGS; i++)
+        ok = !sinks[i] || io_finish(sinks[i], &error);
+    for (int i = 0; ok && i < MAX_FLAGS; i++) {
+        ok = !sinks[i] || io_commit(sinks[i], &error);
+        sinks[i] = NULL;
     }
     return release(job, ok, &error);
 }
@@ -100,12 +110,13 @@ void output_abandon(void) {
 bool output_check_size(cli_job *job, int64_t numbers) {
     io_error error;
     interrupt_hold();
-    return release(job, !sinks[FLAG_OUT] || io_check_size(sinks[FLAG_OUT], numbers, &error),
-                   &error);
+    return release(
+        job, !sink_of(job, &FLAG_OUT) || io_check_size(sink_of(job, &FLAG_OUT), numbers, &error),
+        &error);
 }
 
 bool output_check_matrices(cli_job *job, int64_t numbers) {
-    return (tables & ONLY(FLAG_OUT)) || output_check_size(job, numbers);
+    return job_flag(job, &FLAG_OUT)->spec.writes == WRITES_TABLE || output_check_size(job, numbers);
 }
 
 bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size) {
@@ -120,32 +131,34 @@ bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size
     return release(job, ok, &error);
 }
 
-static void report_written(cli_job *job, int flag, const char *name) {
+static void report_written(cli_job *job, const flag_spec *flag, const char *name) {
     progress_show("Writing", 1);
-    if (flag == FLAG_OUT && job_has(job, flag))
+    if (flag == &FLAG_OUT && job_has(job, flag))
         report_append(job->report, "written", report_text(name));
 }
 
-bool output_array(cli_job *job, int flag, const char *name, c3l_array view) {
+bool output_array(cli_job *job, const flag_spec *flag, const char *name, c3l_array view) {
     report_written(job, flag, name);
     io_error error;
     interrupt_hold();
-    return release(job, !job_has(job, flag) || io_write(sinks[flag], name, view, &error), &error);
+    return release(job, !job_has(job, flag) || io_write(sink_of(job, flag), name, view, &error),
+                   &error);
 }
 
-bool output_table(cli_job *job, int flag, const table_column *columns, int count, int64_t rows) {
+bool output_table(cli_job *job, const flag_spec *flag, const table_column *columns, int count,
+                  int64_t rows) {
     for (int i = 0; i < count; i++)
         report_written(job, flag, columns[i].name);
     io_error error;
     interrupt_hold();
-    bool ok = !job_has(job, flag) || table_write(sinks[flag], columns, count, rows, &error);
+    bool ok = !job_has(job, flag) || table_write(sink_of(job, flag), columns, count, rows, &error);
     return release(job, ok, &error);
 }
 
-bool output_bytes(cli_job *job, int flag, const void *bytes, size_t size) {
+bool output_bytes(cli_job *job, const flag_spec *flag, const void *bytes, size_t size) {
     io_error error;
     interrupt_hold();
-    bool ok = !job_has(job, flag) || io_write_bytes(sinks[flag], bytes, size, &error);
+    bool ok = !job_has(job, flag) || io_write_bytes(sink_of(job, flag), bytes, size, &error);
     return release(job, ok, &error);
 }
 
@@ -177,7 +190,7 @@ bool result_begin(cli_job *job, result *array, c3l_array *slot) {
 }
 
 bool result_end(cli_job *job, result *array) {
-    bool ok = output_array(job, FLAG_OUT, array->name, whole_view(job, array));
+    bool ok = output_array(job, &FLAG_OUT, array->name, whole_view(job, array));
     result_free(array);
     return ok;
 }
@@ -188,8 +201,8 @@ void result_free(result *array) {
 }
 
 void output_summarize(const cli_job *job) {
-    if (job_has(job, FLAG_OUT)) {
+    if (job_has(job, &FLAG_OUT)) {
         text_print_row("Wrote", "%s to %s", report_list(job->report, "written").text,
-                       job->flags[FLAG_OUT].text);
+                       job_flag(job, &FLAG_OUT)->text);
     }
 }

@@ -5,15 +5,11 @@
 #include "cli/frame/job.h"
 #include "io/table.h"
 
-/* Which of a command's flags name files that it writes. --out is of arrays unless it is listed. */
-typedef struct output_kinds {
-    flag_set arrays; /* .npz or .mat */
-    flag_set table;  /* those or .csv */
-    flag_set bytes;  /* any name */
-} output_kinds;
+/* --out, as a file of arrays, a table or a folder. Any of them finds the value that was given. */
+extern const flag_spec FLAG_OUT, FLAG_OUT_TABLE, FLAG_OUT_FOLDER;
 
 /* The program calls these around a command. Opening refuses to overwrite an input. */
-bool output_open(cli_job *job, output_kinds kinds);
+bool output_open(cli_job *job);
 bool output_commit(cli_job *job);
 void output_abandon(void);
 
@@ -28,9 +24,10 @@ bool output_check_matrices(cli_job *job, int64_t numbers);
 bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size);
 
 /* Each writes to the file that `flag` names, and does nothing if the flag is absent. */
-bool output_array(cli_job *job, int flag, const char *name, c3l_array view);
-bool output_table(cli_job *job, int flag, const table_column *columns, int count, int64_t rows);
-bool output_bytes(cli_job *job, int flag, const void *bytes, size_t size);
+bool output_array(cli_job *job, const flag_spec *flag, const char *name, c3l_array view);
+bool output_table(cli_job *job, const flag_spec *flag, const table_column *columns, int count,
+                  int64_t rows);
+bool output_bytes(cli_job *job, const flag_spec *flag, const void *bytes, size_t size);
 
 typedef struct column_heading {
     char text[32];

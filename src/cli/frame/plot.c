@@ -11,6 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+const flag_spec FLAG_PLOT = {"plot", "FILE", "Draw the result in a .svg or .png file, with gnuplot",
+                             .writes = WRITES_BYTES};
+
 /* Gnuplot's descriptors. They are files in memory, so that a run cut short leaves nothing. */
 enum { SCRIPT, IMAGE, COMPLAINTS, TEXTS = PLOT_TEXTS_DESCRIPTOR, STREAMS };
 
@@ -92,7 +95,7 @@ static bool draw(cli_job *job, const char *path, const plot *picture,
 
 static bool save_as_output(cli_job *job, const char *path, const void *image, size_t size) {
     (void)path;
-    return output_bytes(job, FLAG_PLOT, image, size);
+    return output_bytes(job, &FLAG_PLOT, image, size);
 }
 
 bool plot_check(cli_job *job, const char *path) {
@@ -109,7 +112,7 @@ bool plot_check(cli_job *job, const char *path) {
 }
 
 bool plot_output(cli_job *job, const plot *picture) {
-    const char *path = job->flags[FLAG_PLOT].text;
+    const char *path = job_flag(job, &FLAG_PLOT)->text;
     return !path || draw(job, path, picture, save_as_output);
 }
 
@@ -118,6 +121,6 @@ bool plot_draw(cli_job *job, const char *path, const plot *picture) {
 }
 
 void plot_summarize(const cli_job *job) {
-    if (job_has(job, FLAG_PLOT))
-        text_print_row("Drew", "%s", job->flags[FLAG_PLOT].text);
+    if (job_has(job, &FLAG_PLOT))
+        text_print_row("Drew", "%s", job_flag(job, &FLAG_PLOT)->text);
 }

@@ -4,6 +4,8 @@
 
 #include "cli/frame/job.h"
 
+extern const flag_spec FLAG_PLOT;
+
 typedef enum plot_style {
     PLOT_LINE,
     PLOT_DASHES,

@@ -13,10 +13,9 @@ typedef struct command {
 
     const char *operand; /* what the usage calls it; NULL if there is none */
     bool operand_is_optional, operand_repeats;
-    flag_set accepts;    /* besides COMMON_FLAGS */
+    const flag_spec *const *flags; /* besides those of every command */
     const char *options; /* those of the library that it takes as flags, as in "tolerance|dense" */
-    flag_set needs_one_of, needs_all_of;
-    output_kinds writes;
+    const char *needs;   /* as in "bits|nats steps": either of the first two flags, and the third */
 
     /* Does the work and fills the job's report. Returns whether there is a report to print, which
      * there may be after a failure too. */
@@ -24,10 +23,6 @@ typedef struct command {
     /* Prints the report for a person. */
     void (*summarize)(const cli_job *job);
 } command;
-
-static inline flag_set own_flags(const command *chosen) {
-    return chosen->accepts | option_flags(chosen->options);
-}
 
 typedef struct program {
     const char *name;

@@ -75,25 +75,6 @@ bool report_context_text(cli_job *job, const char *name) {
     return true;
 }
 
-double report_capacity(cli_job *job) {
-    bool in_bits = job_has(job, FLAG_BITS);
-    double given = job->flags[in_bits ? FLAG_BITS : FLAG_NATS].number;
-    double nats = in_bits ? c3l_bits_to_nats(given) : given;
-    report_set(job->report, "capacity_nats", report_real(nats));
-    report_set(job->report, "capacity_bits", report_real(in_bits ? given : c3l_nats_to_bits(nats)));
-    return nats;
-}
-
-void report_summarize_capacity(const cli_job *job) {
-    double bits = report_number(job->report, "capacity_bits");
-    if (isinf(bits)) {
-        text_print_row("Capacity", "unlimited");
-    } else {
-        text_print_row("Capacity", "%.6g bits = %.6g nats", bits,
-                       report_number(job->report, "capacity_nats"));
-    }
-}
-
 bool report_is_true(const json_t *report, const char *key) {
     return json_is_true(json_object_get(report, key));
 }

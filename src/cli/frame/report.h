@@ -24,11 +24,6 @@ void report_append(json_t *report, const char *key, json_t *value);
 /* Adds the context's text `name`, under that key. */
 bool report_context_text(cli_job *job, const char *name);
 
-/* Adds --bits or --nats in both units, the one that was given exactly, and returns the nats. */
-double report_capacity(cli_job *job);
-/* The summary's row on that. */
-void report_summarize_capacity(const cli_job *job);
-
 bool report_is_true(const json_t *report, const char *key);
 double report_number(const json_t *report, const char *key);
 int64_t report_integer(const json_t *report, const char *key);

@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+const flag_spec FLAG_AGENT = {"agent", "FILE", .help = "The agent's .npz or .mat file"};
+const flag_spec FLAG_AGENT_OUT = {"agent", "FILE", "Write the agent to a .npz or .mat file",
+                                  .writes = WRITES_ARRAYS};
+
 #define NOT_AN_AGENT                                                                               \
     "give a file from 'c3l solve --agent', 'horizon --agent' or 'allocate --agents'"
 
@@ -97,7 +101,8 @@ static bool is_stored(const c3l_agent *agent, const struct field *field) {
     return field->form == MATRIX || agent_number(agent, "kind") != C3L_AGENT_STEADY;
 }
 
-static bool write_field(cli_job *job, int flag, const c3l_agent *agent, int index, uint64_t *sum) {
+static bool write_field(cli_job *job, const flag_spec *flag, const c3l_agent *agent, int index,
+                        uint64_t *sum) {
     const struct field *field = &FIELDS[index];
     io_shape shape = field_shape(agent, field);
     int64_t count = shape_count(shape);
@@ -113,11 +118,11 @@ static bool write_field(cli_job *job, int flag, const c3l_agent *agent, int inde
     return ok;
 }
 
-static bool write_number(cli_job *job, int flag, const char *name, double value) {
+static bool write_number(cli_job *job, const flag_spec *flag, const char *name, double value) {
     return output_array(job, flag, name, c3l_array_scalar(&value));
 }
 
-bool agent_file_write(cli_job *job, int flag, const c3l_agent *agent) {
+bool agent_file_write(cli_job *job, const flag_spec *flag, const c3l_agent *agent) {
     if (!job_has(job, flag))
         return true;
     double kind = agent_number(agent, "kind");
@@ -127,7 +132,7 @@ bool agent_file_write(cli_job *job, int flag, const c3l_agent *agent) {
         ok = !is_stored(agent, &FIELDS[i]) || write_field(job, flag, agent, i, &sum);
     /* A .npz has checksums of its own. A .mat has none, and if it is cut between two arrays only
      * the lack of a required one shows that, so those come last. */
-    bool is_mat = path_has_extension(job->flags[flag].text, ".mat");
+    bool is_mat = path_has_extension(job_flag(job, flag)->text, ".mat");
     return ok && (!is_mat || write_number(job, flag, "checksum", checksum_value(sum))) &&
            write_number(job, flag, "kind", kind) &&
            write_number(job, flag, "format_version", C3L_AGENT_FORMAT_VERSION);
@@ -244,7 +249,7 @@ static void report_agent(cli_job *job, const c3l_agent *agent, c3l_agent_kind ki
 
 bool agent_file_read(cli_job *job, c3l_agent **agent) {
     const char *operand = job->operand;
-    job->operand = job->flags[FLAG_AGENT].text;
+    job->operand = job_flag(job, &FLAG_AGENT)->text;
     io_error error;
     io_source *source = io_open(job->operand, &error);
     c3l_agent_kind kind = C3L_AGENT_STEADY;
@@ -269,10 +274,10 @@ void agent_file_summarize(const cli_job *job) {
                        plural(items));
     }
     text_print_row("Agent", "%s: a %s agent%s, with %" PRId64 " state%s",
-                   job->flags[FLAG_AGENT].text, kind, extent, states, plural(states));
+                   job_flag(job, &FLAG_AGENT)->text, kind, extent, states, plural(states));
 }
 
 void agent_file_summarize_written(const cli_job *job) {
-    if (job_has(job, FLAG_AGENT))
-        text_print_row("Wrote", "the agent to %s", job->flags[FLAG_AGENT].text);
+    if (job_has(job, &FLAG_AGENT))
+        text_print_row("Wrote", "the agent to %s", job_flag(job, &FLAG_AGENT)->text);
 }

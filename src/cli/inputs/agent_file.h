@@ -4,15 +4,16 @@
 
 #include "cli/frame/job.h"
 
+extern const flag_spec FLAG_AGENT, FLAG_AGENT_OUT;
+
 /* c3l_agent_get_number for a name that is known to exist. */
 double agent_number(const c3l_agent *agent, const char *name);
 
 /* What a report says of an agent that was just designed. */
 json_t *report_design(const c3l_agent *agent);
 
-/* Writes to the file that `flag` names, which must be among the command's `writes.arrays`. Does
- * nothing if the flag is absent. */
-bool agent_file_write(cli_job *job, int flag, const c3l_agent *agent);
+/* Writes to the file that `flag` names, and does nothing if the flag is absent. */
+bool agent_file_write(cli_job *job, const flag_spec *flag, const c3l_agent *agent);
 
 /* Reads the file of --agent, and reports what kind of agent it holds. */
 bool agent_file_read(cli_job *job, c3l_agent **agent);

@@ -1,6 +1,7 @@
 #include "cli/inputs/stack.h"
 
 #include "cli/frame/memory.h"
+#include "cli/inputs/system_file.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -79,7 +80,7 @@ static bool sample(system_file *source, system_matrix *A, system_matrix *Q) {
     for (int64_t item = 0; ok && item < stack_count(Q->view); item++) {
         c3l_status status = c3l_dynamics_sample(
             job->context, stack_item(drift, item), stack_item(intensity.view, item),
-            job->flags[FLAG_DT].number, stack_item(A->view, item), stack_item(Q->view, item));
+            job_flag(job, &FLAG_DT)->number, stack_item(A->view, item), stack_item(Q->view, item));
         ok = check_item(job, status, Q->view, item);
     }
     free(intensity.owned);
@@ -96,7 +97,7 @@ bool stack_prepare(system_file *source, system_matrices *matrices) {
            repair(file, &inputs[SYSTEM_WEIGHT]) && repair(file, &inputs[SYSTEM_SIGMA0]) &&
            (!inputs[SYSTEM_B].name ||
             apply_noise_input(source, of[SYSTEM_B].view, &of[SYSTEM_Q])) &&
-           (!job_has(file->job, FLAG_CONTINUOUS) || sample(source, &of[SYSTEM_A], &of[SYSTEM_Q]));
+           (!job_has(file->job, &FLAG_CONTINUOUS) || sample(source, &of[SYSTEM_A], &of[SYSTEM_Q]));
 }
 
 void system_matrices_free(system_matrices *matrices) {

@@ -7,6 +7,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+const flag_spec FLAG_NOISE = {"noise", "input|state",
+                              "Whether Q is the covariance of an input that enters through the "
+                              "file's B, or of the state's own noise",
+                              .kind = &TAKES_CHOICE};
+const flag_spec FLAG_CONTINUOUS = {
+    "continuous", .help = "A and Q are in continuous time: sample them", .needs = "dt"};
+const flag_spec FLAG_DT = {"dt", "T", "The time between samples; R is the variance of one sample",
+                           &TAKES_POSITIVE, .needs = "continuous"};
+
 static bool find_matrices(system_file *self) {
     input_file *file = &self->file;
     input *A = &file->inputs[SYSTEM_A];
@@ -29,13 +38,13 @@ static bool check_time(input_file *file) {
     double step = 0;
     if (!input_find_number(file, Ts, "Ts", &step))
         return false;
-    if (Ts->name && step == 0 && !job_has(job, FLAG_CONTINUOUS)) {
+    if (Ts->name && step == 0 && !job_has(job, &FLAG_CONTINUOUS)) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: %s = 0 says that the model is in continuous time. Add --continuous --dt T "
                     "to sample it every T",
                     job->operand, Ts->name);
     }
-    if (step != 0 && job_has(job, FLAG_CONTINUOUS)) {
+    if (step != 0 && job_has(job, &FLAG_CONTINUOUS)) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: %s = %g says that the model is already in discrete time. Leave out "
                     "--continuous and --dt, or set %s to 0",
@@ -45,7 +54,7 @@ static bool check_time(input_file *file) {
 }
 
 static bool noise_flag_is(const cli_job *job, const char *choice) {
-    return job_has(job, FLAG_NOISE) && strcmp(job->flags[FLAG_NOISE].text, choice) == 0;
+    return job_has(job, &FLAG_NOISE) && strcmp(job_flag(job, &FLAG_NOISE)->text, choice) == 0;
 }
 
 static bool take_state_noise(system_file *self) {
@@ -121,7 +130,7 @@ static void report_assumptions(const system_file *self) {
     const input *inputs = self->file.inputs;
     report_set(job->report, "states", json_integer(self->states));
     report_set(job->report, "outputs", json_integer(self->outputs));
-    report_set(job->report, "continuous", json_boolean(job_has(job, FLAG_CONTINUOUS)));
+    report_set(job->report, "continuous", json_boolean(job_has(job, &FLAG_CONTINUOUS)));
     report_set(job->report, "noise", json_string(inputs[SYSTEM_B].name ? "input" : "state"));
     report_set(job->report, "weighted", json_boolean(inputs[SYSTEM_WEIGHT].name));
 }
@@ -162,7 +171,7 @@ bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **st
         failure_append(&job->why,
                        ". %s. 'c3l horizon' bounds an unstable system's loss over a number of "
                        "steps, and 'c3l kalman' finds its filter",
-                       job_has(job, FLAG_CONTINUOUS)
+                       job_has(job, &FLAG_CONTINUOUS)
                            ? "That is the radius after sampling"
                            : "If the model is in continuous time, add --continuous --dt T");
     }
@@ -184,9 +193,9 @@ void system_summarize_assumptions(const cli_job *job, const json_t *report, cons
     const char *noise = strcmp(report_string(report, "noise"), "input") == 0
                             ? "the noise enters through B, as B Q B'"
                             : "Q is the state's noise";
-    if (job_has(job, FLAG_CONTINUOUS)) {
-        text_print_row(label, "continuous time, sampled every %g; %s", job->flags[FLAG_DT].number,
-                       noise);
+    if (job_has(job, &FLAG_CONTINUOUS)) {
+        text_print_row(label, "continuous time, sampled every %g; %s",
+                       job_flag(job, &FLAG_DT)->number, noise);
     } else {
         text_print_row(label, "discrete time; %s", noise);
     }

@@ -4,6 +4,10 @@
 
 #include "cli/inputs/input.h"
 
+extern const flag_spec FLAG_NOISE, FLAG_CONTINUOUS, FLAG_DT;
+/* The flags of every command that reads a SYSTEM. */
+#define SYSTEM_FLAGS &FLAG_NOISE, &FLAG_CONTINUOUS, &FLAG_DT
+
 enum { SYSTEM_A, SYSTEM_C, SYSTEM_Q, SYSTEM_R, SYSTEM_B, SYSTEM_WEIGHT, SYSTEM_SIGMA0, SYSTEM_TS };
 
 /* A steady state is of one system, and heeds its weight; a horizon heeds its Sigma0 as well. A

@@ -1,6 +1,7 @@
 /* An agent for each subsystem, in one file. */
 #include "cli/commands/allocate/run.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/inputs/agent_file.h"
@@ -74,13 +75,13 @@ static candidate latest_trial(const cli_job *job) {
     double kalman = report_number(job->report, "loss_kalman");
     double above = fmax(report_number(job->report, "agent_loss") - kalman, 0);
     return (candidate){report_number(job->report, "capacity_nats"),
-                       log(above / (job->flags[FLAG_TARGET_LOSS].number - kalman))};
+                       log(above / (job_flag(job, &FLAG_TARGET_LOSS)->number - kalman))};
 }
 
 /* Agents that are optimal miss the target by round-off alone. */
 static bool reaches_target(const cli_job *job) {
     return report_number(job->report, "agent_loss") <=
-           job->flags[FLAG_TARGET_LOSS].number * (1 + 1e-12);
+           job_flag(job, &FLAG_TARGET_LOSS)->number * (1 + 1e-12);
 }
 
 /* Between the two by interpolation, but never so near either that the next gains nothing. */
@@ -141,7 +142,7 @@ static bool collect(cli_job *job, const c3l_agent *agent, c3l_agent **list, int6
 static bool write_joined(cli_job *job, c3l_agent **parts, int64_t count) {
     c3l_agent *joined = NULL;
     bool ok = (count == 1 || job_check(job, c3l_agent_join(parts, count, &joined))) &&
-              agent_file_write(job, FLAG_AGENTS, joined ? joined : parts[0]);
+              agent_file_write(job, &FLAG_AGENTS, joined ? joined : parts[0]);
     c3l_agent_destroy(joined);
     return ok;
 }
@@ -165,9 +166,10 @@ bool fleet_design_agents(fleet_run *run) {
     c3l_array unused;
     bool ok = (agents || memory_ran_out(job)) && fleet_make_column(run, SHARE_THEOREM6, &unused) &&
               fleet_make_column(run, SHARE_AGENT_LOSS, &unused);
-    ok = job_agree(job, ok) && agents && design_all(run, agents) &&
-         (!job_has(job, FLAG_TARGET_LOSS) || reaches_target(job) || raise_to_target(run, agents)) &&
-         write_all(run, agents, agents + run->file_count);
+    ok =
+        job_agree(job, ok) && agents && design_all(run, agents) &&
+        (!job_has(job, &FLAG_TARGET_LOSS) || reaches_target(job) || raise_to_target(run, agents)) &&
+        write_all(run, agents, agents + run->file_count);
     for (size_t i = 0; agents && i < places; i++)
         c3l_agent_destroy(agents[i]);
     free((void *)agents);

@@ -1,10 +1,19 @@
 #include "cli/commands/commands.h"
 
 #include "cli/commands/allocate/run.h"
+#include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/plot.h"
 #include "cli/frame/report.h"
+#include "cli/inputs/system_file.h"
 #include <stdlib.h>
+
+const flag_spec FLAG_EACH = {"each",
+                             .help = "Give the capacity to every subsystem instead of sharing it",
+                             .excludes = "target-loss"};
+const flag_spec FLAG_AGENTS = {
+    "agents", "FILE", "Design an agent for each subsystem, and write them to a .npz or .mat file",
+    .writes = WRITES_ARRAYS};
 
 /* Adds the time since *since to the report's seconds under `phase`. */
 static void count_time(cli_job *job, const char *phase, double *since) {
@@ -45,7 +54,7 @@ static bool solve_files(fleet_run *run, double *since) {
         report_append(job->report, "files", json_incref(file->report));
         count_time(job, "read", since);
         ok = ok && job_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
-        if (!job_has(job, FLAG_AGENTS))
+        if (!job_has(job, &FLAG_AGENTS))
             fleet_file_free_arrays(file);
         count_time(job, "solve", since);
     }
@@ -56,11 +65,10 @@ static bool solve_files(fleet_run *run, double *since) {
 
 static bool share_capacity(fleet_run *run) {
     cli_job *job = run->job;
-    const flag_value *flags = job->flags;
-    double nats = job_has(job, FLAG_BITS) ? c3l_bits_to_nats(flags[FLAG_BITS].number)
-                                          : flags[FLAG_NATS].number;
-    bool ok = job_has(job, FLAG_TARGET_LOSS)
-                  ? fleet_share_for_loss(run, flags[FLAG_TARGET_LOSS].number)
+    double nats = job_has(job, &FLAG_BITS) ? c3l_bits_to_nats(job_flag(job, &FLAG_BITS)->number)
+                                           : job_flag(job, &FLAG_NATS)->number;
+    bool ok = job_has(job, &FLAG_TARGET_LOSS)
+                  ? fleet_share_for_loss(run, job_flag(job, &FLAG_TARGET_LOSS)->number)
                   : fleet_share(run, nats);
     json_object_set(job->report, "capacity_bound_nats",
                     json_object_get(job->report, "capacity_nats"));
@@ -76,8 +84,8 @@ static bool fetch(fleet_run *run, share_column column, const char *name) {
 /* The solved fleet goes as soon as it can, to make room for the output. */
 static bool deliver(fleet_run *run) {
     cli_job *job = run->job;
-    bool has_table = job_has(job, FLAG_OUT);
-    bool has_plot = job_has(job, FLAG_PLOT);
+    bool has_table = job_has(job, &FLAG_OUT);
+    bool has_plot = job_has(job, &FLAG_PLOT);
     bool ok = (!has_plot || fleet_trace_curve(run)) &&
               job_agree(job, fetch(run, SHARE_STATUS, "status") &&
                                  (!has_table || (fetch(run, SHARE_PRIOR, "loss_prior") &&
@@ -95,7 +103,7 @@ static bool allocate(fleet_run *run) {
     report_set(job->report, "seconds", json_object());
     bool ok = solve_files(run, &since) && share_capacity(run);
     count_time(job, "solve", &since);
-    ok = ok && (!job_has(job, FLAG_AGENTS) || fleet_design_agents(run));
+    ok = ok && (!job_has(job, &FLAG_AGENTS) || fleet_design_agents(run));
     count_time(job, "agents", &since);
     return ok && deliver(run);
 }
@@ -103,7 +111,7 @@ static bool allocate(fleet_run *run) {
 static bool run(cli_job *job) {
     fleet_run state = {job, .files = calloc((size_t)job->operand_count, sizeof *state.files)};
     bool ok = (state.files || memory_ran_out(job)) &&
-              (job->ranks->rank > 0 || plot_check(job, job->flags[FLAG_PLOT].text)) &&
+              (job->ranks->rank > 0 || plot_check(job, job_flag(job, &FLAG_PLOT)->text)) &&
               job_check(job, job->ranks->create_fleet(job->context, &state.fleet));
     ok = job_agree(job, ok) && state.files && allocate(&state);
     c3l_fleet_destroy(state.fleet);
@@ -129,11 +137,10 @@ const command allocate_command = {
     .example = "sensors.csv --bits 50000 --out shares.csv",
     .operand = "FLEET",
     .operand_repeats = true,
-    .accepts = CAPACITY_FLAGS | ONLY(FLAG_TARGET_LOSS) | ONLY(FLAG_EACH) | SYSTEM_FLAGS |
-               ONLY(FLAG_AGENTS) | ONLY(FLAG_OUT) | ONLY(FLAG_PLOT),
+    .flags = FLAGS(&FLAG_BITS, &FLAG_NATS, &FLAG_TARGET_LOSS, &FLAG_EACH, SYSTEM_FLAGS,
+                   &FLAG_AGENTS, &FLAG_OUT_TABLE, &FLAG_PLOT),
     .options = "tolerance|skip_invalid|effort",
-    .needs_one_of = CAPACITY_FLAGS | ONLY(FLAG_TARGET_LOSS),
-    .writes = {.arrays = ONLY(FLAG_AGENTS), .table = ONLY(FLAG_OUT), .bytes = ONLY(FLAG_PLOT)},
+    .needs = "bits|nats|target-loss",
     .run = run,
     .summarize = fleet_summarize,
 };

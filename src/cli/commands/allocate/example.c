@@ -1,5 +1,6 @@
 #include "cli/commands/allocate/example.h"
 
+#include "cli/commands/stream_example.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
@@ -43,20 +44,20 @@ static void draw_sensor(uint64_t seed, int64_t row, int64_t rows, double *values
 }
 
 bool fleet_example_write(cli_job *job) {
-    int64_t rows = job_count_or(job, FLAG_ROWS, DEFAULT_ROWS);
+    int64_t rows = job_count_or(job, &FLAG_ROWS, DEFAULT_ROWS);
     report_set(job->report, "subsystems", json_integer(rows));
     double *values =
         output_check_size(job, rows) ? memory_claim(job, "the fleet", rows * PARAMETERS) : NULL;
     if (!values)
         return false;
     for (int64_t row = 0; row < rows; row++)
-        draw_sensor(job->flags[FLAG_SEED].integer, row, rows, values);
+        draw_sensor(job_flag(job, &FLAG_SEED)->integer, row, rows, values);
     const table_column columns[1 + PARAMETERS] = {{"name", .text = sensor_name},
                                                   column_of_numbers("a", values, rows),
                                                   column_of_numbers("c", values + rows, rows),
                                                   column_of_numbers("q", values + 2 * rows, rows),
                                                   column_of_numbers("r", values + 3 * rows, rows)};
-    bool ok = output_table(job, FLAG_OUT, columns, 1 + PARAMETERS, rows);
+    bool ok = output_table(job, &FLAG_OUT, columns, 1 + PARAMETERS, rows);
     free(values);
     return ok;
 }

@@ -5,6 +5,8 @@
 
 #include "cli/inputs/fleet/file.h"
 
+extern const flag_spec FLAG_EACH, FLAG_AGENTS;
+
 /* The output's columns of numbers, in its order. The last two are there only with --agents. */
 typedef enum share_column {
     SHARE_NATS,

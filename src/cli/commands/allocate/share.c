@@ -1,6 +1,7 @@
 /* Water-filling, and what it says of the whole fleet. */
 #include "cli/commands/allocate/run.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include <math.h>
@@ -29,9 +30,9 @@ static bool report_totals(cli_job *job, const c3l_allocation *allocation) {
                    next->is_count ? report_whole(value) : report_real(value));
     }
     double nats = report_number(job->report, "capacity_nats");
-    bool is_given = job_has(job, FLAG_BITS) && !job_has(job, FLAG_EACH);
+    bool is_given = job_has(job, &FLAG_BITS) && !job_has(job, &FLAG_EACH);
     report_set(job->report, "capacity_bits",
-               report_real(is_given ? job->flags[FLAG_BITS].number : c3l_nats_to_bits(nats)));
+               report_real(is_given ? job_flag(job, &FLAG_BITS)->number : c3l_nats_to_bits(nats)));
     return true;
 }
 
@@ -50,7 +51,7 @@ static bool keep(fleet_run *run, c3l_status status, c3l_allocation *allocation) 
 }
 
 static c3l_status allocate(const fleet_run *run, double nats, c3l_allocation **allocation) {
-    return job_has(run->job, FLAG_EACH)
+    return job_has(run->job, &FLAG_EACH)
                ? c3l_allocation_solve_each(run->fleet, c3l_array_scalar(&nats), allocation)
                : c3l_allocation_solve(run->fleet, nats, allocation);
 }
@@ -77,7 +78,7 @@ bool fleet_trace_curve(fleet_run *run) {
     for (int i = 0; ok && i < CURVE_POINTS; i++) {
         progress_show("Drawing", (double)i / CURVE_POINTS);
         double nats =
-            farthest * i / (CURVE_POINTS - 1) / (job_has(job, FLAG_EACH) ? subsystems : 1);
+            farthest * i / (CURVE_POINTS - 1) / (job_has(job, &FLAG_EACH) ? subsystems : 1);
         c3l_allocation *point = NULL;
         ok = job_agree(job, job_check(job, allocate(run, nats, &point)) &&
                                 job_check(job, c3l_allocation_get_number(point, "capacity_nats",

@@ -1,4 +1,5 @@
 #include "cli/commands/allocate/run.h"
+#include "cli/commands/capacity.h"
 #include "cli/frame/output.h"
 #include "cli/frame/plot.h"
 #include "cli/frame/text.h"
@@ -10,20 +11,20 @@ enum { MOST_LISTED = 5 };
 static void print_capacity(const cli_job *job) {
     double bits = report_number(job->report, "capacity_bits");
     double nats = report_number(job->report, "capacity_nats");
-    if (isinf(bits) || !(job_has(job, FLAG_EACH) || job_has(job, FLAG_TARGET_LOSS))) {
+    if (isinf(bits) || !(job_has(job, &FLAG_EACH) || job_has(job, &FLAG_TARGET_LOSS))) {
         report_summarize_capacity(job);
-    } else if (job_has(job, FLAG_EACH)) {
-        bool in_bits = job_has(job, FLAG_BITS);
+    } else if (job_has(job, &FLAG_EACH)) {
+        bool in_bits = job_has(job, &FLAG_BITS);
         text_print_row("Capacity", "%.6g %s each; together they use %.6g bits = %.6g nats",
-                       job->flags[in_bits ? FLAG_BITS : FLAG_NATS].number,
+                       job_flag(job, in_bits ? &FLAG_BITS : &FLAG_NATS)->number,
                        in_bits ? "bits" : "nats", bits, nats);
-    } else if (job_has(job, FLAG_AGENTS)) {
+    } else if (job_has(job, &FLAG_AGENTS)) {
         text_print_row("Capacity", "a loss of %.6g needs at least %.6g bits; %.6g suffice",
-                       job->flags[FLAG_TARGET_LOSS].number,
+                       job_flag(job, &FLAG_TARGET_LOSS)->number,
                        c3l_nats_to_bits(report_number(job->report, "capacity_bound_nats")), bits);
     } else {
         text_print_row("Capacity", "a loss of %.6g needs at least %.6g bits = %.6g nats",
-                       job->flags[FLAG_TARGET_LOSS].number, bits, nats);
+                       job_flag(job, &FLAG_TARGET_LOSS)->number, bits, nats);
     }
 }
 
@@ -31,7 +32,7 @@ static void print_losses(const cli_job *job) {
     const json_t *report = job->report;
     printf("\nLoss: the mean squared error of a step, in a weighted sum over the fleet\n");
     printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (job_has(job, FLAG_AGENTS))
+    if (job_has(job, &FLAG_AGENTS))
         printf("  %12.6g  the agents that were designed\n", report_number(report, "agent_loss"));
     printf("  %12.6g  the bound: no agents with this capacity do better\n",
            report_number(report, "loss_bound"));
@@ -41,7 +42,7 @@ static void print_losses(const cli_job *job) {
 
 /* Ends a line. The name comes last, since it may be of any length. */
 static void print_share(const cli_job *job, double nats, const char *name) {
-    bool in_nats = job_has(job, FLAG_NATS);
+    bool in_nats = job_has(job, &FLAG_NATS);
     printf("  %12.6g %s %5.1f%%  %s\n", in_nats ? nats : c3l_nats_to_bits(nats),
            in_nats ? "nats" : "bits", 100 * nats / report_number(job->report, "capacity_nats"),
            name);
@@ -76,7 +77,7 @@ static void print_allocation(const cli_job *job) {
     double nats = report_number(job->report, "capacity_nats");
     int64_t count = report_integer(job->report, "subsystems");
     if (nats == 0 || isinf(nats) || report_integer(job->report, "invalid") == count ||
-        job_has(job, FLAG_EACH))
+        job_has(job, &FLAG_EACH))
         return;
     if (active == 0) {
         printf("None gets any capacity: the outputs reveal nothing that lowers the loss.\n\n");
@@ -112,10 +113,10 @@ static void print_work(const cli_job *job) {
     text_print_row("Solved", "on %s%s in %.2f s, after %.2f s of reading",
                    report_string(job->report, "device"), ranks, report_number(seconds, "solve"),
                    report_number(seconds, "read"));
-    if (job_has(job, FLAG_AGENTS)) {
+    if (job_has(job, &FLAG_AGENTS)) {
         text_print_row("Agents",
                        "designed in %.2f s and written to %s; Theorem 6 holds for %" PRId64,
-                       report_number(seconds, "agents"), job->flags[FLAG_AGENTS].text,
+                       report_number(seconds, "agents"), job_flag(job, &FLAG_AGENTS)->text,
                        report_integer(job->report, "theorem6_subsystems"));
     }
     output_summarize(job);

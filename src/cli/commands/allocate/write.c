@@ -101,7 +101,7 @@ static bool write_table(fleet_run *run) {
                 ? (table_column){COLUMN_NAMES[i], .text = status_of, .source = run->shares[i]}
                 : column_of_numbers(COLUMN_NAMES[i], run->shares[i], run->count);
     }
-    return output_table(run->job, FLAG_OUT, columns, count, run->count);
+    return output_table(run->job, &FLAG_OUT, columns, count, run->count);
 }
 
 bool fleet_write_shares(fleet_run *run) {

@@ -43,7 +43,8 @@ static void run_checks(cli_job *job, c3l_context *tested, c3l_context *cpu) {
 
 /* "auto" would keep jobs this small on the CPU, and leave untested the GPU that large ones get. */
 static bool open_gpu_for_auto(const cli_job *job, c3l_context **gpu) {
-    bool is_auto = !job_has(job, FLAG_DEVICE) || strcmp(job->flags[FLAG_DEVICE].text, "auto") == 0;
+    bool is_auto =
+        !job_has(job, &FLAG_DEVICE) || strcmp(job_flag(job, &FLAG_DEVICE)->text, "auto") == 0;
     return is_auto && c3l_context_create("cuda", gpu) == C3L_OK;
 }
 

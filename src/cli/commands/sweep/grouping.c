@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+const flag_spec FLAG_GROUPS = {
+    "groups", "N,N,...",
+    "Runs of states to total the capacity over; sets of identical blocks by default",
+    .kind = &TAKES_COUNTS};
+
 bool grouping_create(cli_job *job, int64_t members, grouping *self) {
     *self = (grouping){.members = members,
                        .group_of = calloc((size_t)members, sizeof *self->group_of),
@@ -41,7 +46,7 @@ void grouping_label(grouping *self, const char *noun) {
 }
 
 bool grouping_by_flag(cli_job *job, grouping *self) {
-    const char *text = job->flags[FLAG_GROUPS].text;
+    const char *text = job_flag(job, &FLAG_GROUPS)->text;
     int64_t total = 0;
     for (int64_t size = 0; flag_next_count(&text, &size); total += size) {
         int64_t run = self->count;
@@ -51,7 +56,7 @@ bool grouping_by_flag(cli_job *job, grouping *self) {
     return total == self->members ||
            fail(&job->why, EXIT_INVALID,
                 "%s: --groups %s adds up to %" PRId64 ", but the states number %" PRId64,
-                job->operand, job->flags[FLAG_GROUPS].text, total, self->members);
+                job->operand, job_flag(job, &FLAG_GROUPS)->text, total, self->members);
 }
 
 void grouping_by_doubling(grouping *self, int64_t most) {

@@ -4,6 +4,8 @@
 
 #include "cli/inputs/system_file.h"
 
+extern const flag_spec FLAG_GROUPS;
+
 typedef struct group {
     int64_t first, last, size; /* of its members, from 0 */
     char label[64];

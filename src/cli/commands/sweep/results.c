@@ -1,5 +1,6 @@
 #include "cli/commands/sweep/results.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
@@ -63,7 +64,7 @@ bool results_write(cli_job *job, const curve *traced) {
                 column_of_numbers(curve_column_name(i), traced->columns[i], traced->points);
         }
         list_group_columns(traced, headings, columns + own);
-        ok = output_table(job, FLAG_OUT, columns, count, traced->points);
+        ok = output_table(job, &FLAG_OUT, columns, count, traced->points);
     } else {
         memory_ran_out(job);
     }
@@ -78,8 +79,8 @@ static size_t groups_shown(const cli_job *job) {
 }
 
 static void print_headings(const cli_job *job) {
-    printf("%9s %11s", job_has(job, FLAG_BITS_RANGE) ? "bits" : "nats", "bound");
-    if (!job_has(job, FLAG_BOUND_ONLY))
+    printf("%9s %11s", job_has(job, &FLAG_BITS) ? "bits" : "nats", "bound");
+    if (!job_has(job, &FLAG_BOUND_ONLY))
         printf(" %11s %8s", "agent", "gap");
     printf("  Theorem 6");
     for (size_t set = 0; set < groups_shown(job); set++)
@@ -88,10 +89,10 @@ static void print_headings(const cli_job *job) {
 }
 
 static void print_point(const cli_job *job, const json_t *point) {
-    bool in_bits = job_has(job, FLAG_BITS_RANGE);
+    bool in_bits = job_has(job, &FLAG_BITS);
     printf("%9.5g %11.6g", report_number(point, in_bits ? "capacity_bits" : "capacity_nats"),
            report_number(point, "loss_bound"));
-    if (!job_has(job, FLAG_BOUND_ONLY)) {
+    if (!job_has(job, &FLAG_BOUND_ONLY)) {
         printf(" %11.6g %7.3f%%", report_number(point, "agent_loss"),
                100 * report_number(point, "gap"));
     }

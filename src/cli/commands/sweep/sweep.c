@@ -1,16 +1,24 @@
 #include "cli/commands/commands.h"
 
+#include "cli/commands/capacity.h"
 #include "cli/commands/sweep/chart.h"
 #include "cli/commands/sweep/results.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "cli/inputs/system_file.h"
+
+static const flag_spec FLAG_BITS_RANGE = {"bits", "FROM:TO:COUNT",
+                                          "Evenly spaced capacities in bits, both ends included",
+                                          &TAKES_RANGE, .excludes = "nats"};
+static const flag_spec FLAG_NATS_RANGE = {"nats", "FROM:TO:COUNT", "The same in nats",
+                                          .kind = &TAKES_RANGE};
 
 /* --groups is checked before the solve, and the blocks are known only after it. */
 static bool solve_and_group(cli_job *job, c3l_steady **steady, grouping *sets) {
     system_file source = {0};
     system_matrices matrices = {0};
     c3l_system *system = NULL;
-    bool has_runs = job_has(job, FLAG_GROUPS);
+    bool has_runs = job_has(job, &FLAG_GROUPS);
     bool ok = system_file_load(&source, job, FOR_STEADY_STATE) &&
               grouping_create(job, source.states, sets) &&
               (!has_runs || grouping_by_flag(job, sets)) &&
@@ -35,16 +43,16 @@ static bool draw(cli_job *job, curve *traced) {
 }
 
 static bool run(cli_job *job) {
-    bool in_bits = job_has(job, FLAG_BITS_RANGE);
-    const flag_value *range = &job->flags[in_bits ? FLAG_BITS_RANGE : FLAG_NATS_RANGE];
+    bool in_bits = job_has(job, &FLAG_BITS_RANGE);
+    const flag_value *range = job_flag(job, in_bits ? &FLAG_BITS_RANGE : &FLAG_NATS_RANGE);
     curve traced = {.from = range->number,
                     .to = range->end,
                     .points = (int64_t)range->integer,
                     .in_bits = in_bits,
-                    .with_agents = !job_has(job, FLAG_BOUND_ONLY)};
+                    .with_agents = !job_has(job, &FLAG_BOUND_ONLY)};
     c3l_steady *steady = NULL;
     double started = seconds_now();
-    bool ok = plot_check(job, job->flags[FLAG_PLOT].text) &&
+    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text) &&
               solve_and_group(job, &steady, &traced.states.sets);
     double was_solved = seconds_now();
     traced.steady = steady;
@@ -55,7 +63,7 @@ static bool run(cli_job *job) {
                              seconds_now() - was_solved));
         results_report(job, &traced);
     }
-    ok = ok && results_write(job, &traced) && (!job_has(job, FLAG_PLOT) || draw(job, &traced));
+    ok = ok && results_write(job, &traced) && (!job_has(job, &FLAG_PLOT) || draw(job, &traced));
     curve_free(&traced);
     c3l_steady_destroy(steady);
     return ok;
@@ -82,11 +90,10 @@ const command sweep_command = {
                "a row for each capacity.",
     .example = "plant.mat --bits 0:64:17 --plot sweep.svg",
     .operand = "SYSTEM",
-    .accepts = RANGE_FLAGS | ONLY(FLAG_BOUND_ONLY) | ONLY(FLAG_GROUPS) | SYSTEM_FLAGS |
-               ONLY(FLAG_OUT) | ONLY(FLAG_PLOT),
+    .flags = FLAGS(&FLAG_BITS_RANGE, &FLAG_NATS_RANGE, &FLAG_BOUND_ONLY, &FLAG_GROUPS, SYSTEM_FLAGS,
+                   &FLAG_OUT_TABLE, &FLAG_PLOT),
     .options = "tolerance|dense|effort",
-    .needs_one_of = RANGE_FLAGS,
-    .writes = {.table = ONLY(FLAG_OUT), .bytes = ONLY(FLAG_PLOT)},
+    .needs = "bits|nats",
     .run = run,
     .summarize = summarize,
 };

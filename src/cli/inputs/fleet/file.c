@@ -3,6 +3,7 @@
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/fleet/columns.h"
+#include "cli/inputs/system_file.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -49,7 +50,7 @@ static bool read_stacks(fleet_file *file, cli_job *job) {
 }
 
 static bool check_discrete(const fleet_file *file, cli_job *job) {
-    return !(job_has(job, FLAG_CONTINUOUS) || job_has(job, FLAG_NOISE)) ||
+    return !(job_has(job, &FLAG_CONTINUOUS) || job_has(job, &FLAG_NOISE)) ||
            fail(&job->why, EXIT_INVALID,
                 "%s: --continuous and --noise apply to stacks of matrices, and this is a table of "
                 "scalars",

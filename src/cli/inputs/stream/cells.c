@@ -8,7 +8,7 @@
 enum { LONGEST_UNIT = 8 };
 
 const char *label_column(const cli_job *job) {
-    return job_has(job, FLAG_LABEL) ? job->flags[FLAG_LABEL].text : "label";
+    return job_has(job, &FLAG_LABEL) ? job_flag(job, &FLAG_LABEL)->text : "label";
 }
 
 bool fail_at_bad_cell(const dataset *data, int64_t column) {

@@ -8,9 +8,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const flag_spec FLAG_CLASSES = {"classes", "K",
+                                "How many classes there are; as many as the labels show by default",
+                                .kind = &TAKES_DIMENSION};
+const flag_spec FLAG_LABEL = {
+    "label", "COLUMN", .help = "The column of a CSV that holds the labels; 'label' by default"};
+
 data_layout layout_start(const cli_job *job) {
-    return (data_layout){.outputs = (int64_t)job->flags[FLAG_CLASSES].integer,
-                         .classes_are_set = job_has(job, FLAG_CLASSES)};
+    return (data_layout){.outputs = (int64_t)job_flag(job, &FLAG_CLASSES)->integer,
+                         .classes_are_set = job_has(job, &FLAG_CLASSES)};
 }
 
 void layout_free(data_layout *layout) {

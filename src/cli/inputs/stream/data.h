@@ -5,6 +5,10 @@
 #include "cli/frame/job.h"
 #include "io/table.h"
 
+extern const flag_spec FLAG_CLASSES, FLAG_LABEL;
+/* The flags of every command that reads DATA. */
+#define DATA_FLAGS &FLAG_CLASSES, &FLAG_LABEL
+
 /* The library's options that both commands take as flags. */
 #define REPLAY_OPTIONS "sigma|ridge|eta|gamma|raw_features"
 

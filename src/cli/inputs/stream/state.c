@@ -7,6 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
+const flag_spec FLAG_STATE = {"state", "FILE",
+                              "A checkpoint to continue from, if it exists, and to save",
+                              .writes = WRITES_BYTES};
+const flag_spec FLAG_SLOTS = {"slots", "M", "How many examples the buffer keeps",
+                              .kind = &TAKES_COUNT};
+const flag_spec FLAG_POLICY = {"policy", "infors|infogs|reservoir|weighted|balanced|gss|herding",
+                               "How to choose them; infors by default", .kind = &TAKES_CHOICE};
+
 /* The members of the note, which is a JSON object. */
 #define CLASS_NAMES "class_names"
 #define FEATURE_NAMES "feature_names"
@@ -18,20 +26,19 @@ static double setting(const c3l_replay *buffer, const char *name) {
     return value;
 }
 
-static bool fail_contradiction(cli_job *job, int flag, const char *saved) {
-    const char *given = job->flags[flag].text;
+static bool fail_contradiction(cli_job *job, const flag_spec *flag, const char *saved) {
+    const char *given = job_flag(job, flag)->text;
     return fail(&job->why, EXIT_INVALID,
                 "%s: --%s%s%s contradicts the checkpoint, which %s; leave the flag out, or start "
                 "a new --state",
-                job->flags[FLAG_STATE].text, flag_lookup(flag).name, *given ? " " : "", given,
-                saved);
+                job_flag(job, &FLAG_STATE)->text, flag->name, *given ? " " : "", given, saved);
 }
 
-static bool check_setting(cli_job *job, int flag, double given, double saved) {
+static bool check_setting(cli_job *job, const flag_spec *flag, double given, double saved) {
     if (!job_has(job, flag) || given == saved)
         return true;
     char text[64] = "was made without it";
-    if (flag_lookup(flag).placeholder)
+    if (flag->placeholder)
         (void)snprintf(text, sizeof text, "has %.15g", saved);
     return fail_contradiction(job, flag, text);
 }
@@ -41,28 +48,26 @@ static bool check_policy(cli_job *job, const c3l_replay *buffer) {
     c3l_replay_get_text(buffer, "policy", &policy);
     char text[64];
     (void)snprintf(text, sizeof text, "has %s", policy);
-    return !job_has(job, FLAG_POLICY) || strcmp(job->flags[FLAG_POLICY].text, policy) == 0 ||
-           fail_contradiction(job, FLAG_POLICY, text);
+    return !job_has(job, &FLAG_POLICY) || strcmp(job_flag(job, &FLAG_POLICY)->text, policy) == 0 ||
+           fail_contradiction(job, &FLAG_POLICY, text);
 }
 
 static bool check_flags(cli_job *job, const c3l_replay *buffer) {
     static const struct {
-        int flag;
+        const flag_spec *flag;
         const char *setting;
-    } counts[] = {{FLAG_SLOTS, "slots"}, {FLAG_CLASSES, "outputs"}, {FLAG_SEED, "seed"}};
+    } counts[] = {{&FLAG_SLOTS, "slots"}, {&FLAG_CLASSES, "outputs"}, {&FLAG_SEED, "seed"}};
     bool ok = check_policy(job, buffer);
-    if (ok && job_has(job, FLAG_CLASSES) && setting(buffer, "targets") != C3L_LABELS)
-        return fail_contradiction(job, FLAG_CLASSES, "has real targets");
+    if (ok && job_has(job, &FLAG_CLASSES) && setting(buffer, "targets") != C3L_LABELS)
+        return fail_contradiction(job, &FLAG_CLASSES, "has real targets");
     for (size_t i = 0; ok && i < sizeof counts / sizeof *counts; i++) {
-        double given = (double)job->flags[counts[i].flag].integer;
+        double given = (double)job_flag(job, counts[i].flag)->integer;
         ok = check_setting(job, counts[i].flag, given, setting(buffer, counts[i].setting));
     }
-    for (int flag = FLAG_FIRST_OPTION; ok && flag < MAX_FLAGS; flag++) {
-        if (job_has(job, flag)) {
-            const char *name = c3l_options_name(flag - FLAG_FIRST_OPTION);
-            double given = c3l_options_is_switch(name) ? 1 : job->flags[flag].number;
-            ok = check_setting(job, flag, given, setting(buffer, name));
-        }
+    for (const flag_value *given = job->flags; ok && given < job->flags + job->flag_count;
+         given++) {
+        const char *option = given->spec.option;
+        ok = !option || check_setting(job, &given->spec, given->number, setting(buffer, option));
     }
     return ok;
 }
@@ -100,7 +105,7 @@ static data_layout layout_of(const c3l_replay *buffer, const char *path) {
 }
 
 bool state_load(cli_job *job, data_layout *layout, c3l_replay **buffer) {
-    const char *path = job->flags[FLAG_STATE].text;
+    const char *path = job_flag(job, &FLAG_STATE)->text;
     if (!path || (access(path, F_OK) != 0 && errno == ENOENT))
         return true;
     io_error error;
@@ -132,14 +137,14 @@ static bool write_note(cli_job *job, const data_layout *layout, c3l_replay *buff
 
 bool state_save(cli_job *job, const data_layout *layout, c3l_replay *buffer) {
     int64_t size = 0;
-    if (!job_has(job, FLAG_STATE))
+    if (!job_has(job, &FLAG_STATE))
         return true;
     if (!write_note(job, layout, buffer) ||
         !job_check(job, c3l_replay_save(buffer, NULL, 0, &size)))
         return false;
     void *bytes = memory_allocate(job, "the checkpoint", size / (int64_t)sizeof(double) + 1);
     bool ok = bytes && job_check(job, c3l_replay_save(buffer, bytes, size, &size)) &&
-              output_bytes(job, FLAG_STATE, bytes, (size_t)size);
+              output_bytes(job, &FLAG_STATE, bytes, (size_t)size);
     free(bytes);
     return ok;
 }

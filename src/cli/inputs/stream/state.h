@@ -5,6 +5,8 @@
 
 #include "cli/inputs/stream/data.h"
 
+extern const flag_spec FLAG_STATE, FLAG_SLOTS, FLAG_POLICY;
+
 /* Loads the checkpoint, if there is one, and sets the layout by it; otherwise *buffer stays NULL.
  * Refuses a flag that contradicts it. */
 bool state_load(cli_job *job, data_layout *layout, c3l_replay **buffer);
