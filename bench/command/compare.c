@@ -103,13 +103,9 @@ static bool run(cli_job *job) {
     if (job->operand_count != 2)
         return fail(&job->why, EXIT_INVALID, "compare takes two results files, not %d",
                     job->operand_count);
-    json_t *files[2] = {NULL, NULL};
-    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text);
-    for (int side = 0; ok && side < 2; side++) {
-        files[side] = results_read(job, job->operands[side]);
-        ok = files[side] != NULL;
-    }
-    ok = ok && pair_up(job, files) && draw(job);
+    json_t *files[2] = {results_read(job, job->operands[0]), NULL};
+    files[1] = files[0] ? results_read(job, job->operands[1]) : NULL;
+    bool ok = files[1] && pair_up(job, files) && draw(job);
     json_decref(files[0]);
     json_decref(files[1]);
     return ok;

@@ -3,12 +3,8 @@
 #include "bench/command/picture.h"
 #include "bench/command/table.h"
 #include "cli/frame/output.h"
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct file_path {
     char text[PATH_MAX + 16];
@@ -18,12 +14,6 @@ static file_path path_in(const char *folder, const char *extension) {
     file_path path;
     (void)snprintf(path.text, sizeof path.text, "%s/results.%s", folder, extension);
     return path;
-}
-
-static bool make_folder(cli_job *job, const char *folder) {
-    return mkdir(folder, S_IRWXU | S_IRWXG | S_IRWXO) == 0 || errno == EEXIST ||
-           fail(&job->why, EXIT_RESOURCE, "%s: the folder cannot be made: %s", folder,
-                strerror(errno));
 }
 
 static void print_json(FILE *out, const json_t *file) {
@@ -37,22 +27,19 @@ static bool save(cli_job *job, const char *path, void (*print)(FILE *, const jso
     FILE *out = open_memstream(&text, &size);
     if (out)
         print(out, job->report);
-    bool ok = out && fclose(out) == 0 ? output_alone(job, path, text, size)
+    bool ok = out && fclose(out) == 0 ? output_file(job, path, text, size)
                                       : fail(&job->why, EXIT_RESOURCE, "%s: out of memory", path);
     free(text);
     return ok;
 }
 
 bool folder_check(cli_job *job, const char *folder) {
-    bool is_new = access(folder, F_OK) != 0;
-    bool ok = make_folder(job, folder) && output_alone(job, path_in(folder, "json").text, NULL, 0);
-    if (is_new)
-        (void)rmdir(folder);
-    return ok;
+    return output_folder(job, folder) && output_reserve(job, path_in(folder, "json").text);
 }
 
+/* The files go in place at once: the times are worth keeping even if standard output has failed. */
 bool folder_write(cli_job *job, const char *folder) {
-    if (!make_folder(job, folder) || !save(job, path_in(folder, "json").text, print_json) ||
+    if (!save(job, path_in(folder, "json").text, print_json) ||
         !save(job, path_in(folder, "txt").text, print_results))
         return false;
     failure before = job->why;
@@ -64,5 +51,5 @@ bool folder_write(cli_job *job, const char *folder) {
             job->why.code == EXIT_RESOURCE ? ". 'c3l-bench show --plot' can draw them later" : "");
         job->why = before;
     }
-    return true;
+    return output_finish(job) && output_commit(job);
 }

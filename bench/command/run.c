@@ -76,6 +76,7 @@ static void run_workload(cli_job *job, workload work, bool is_default, schedule 
     report_append(job->report, "results", entry);
 }
 
+/* The table is printed as it grows, so that a run that is cut short still shows something. */
 static void run_sweep(cli_job *job, const plan *sweep, schedule timing) {
     if (is_printing(job))
         print_machine(stdout, job->report);
@@ -107,14 +108,11 @@ static bool run(cli_job *job) {
         return false;
 
     run_sweep(job, &sweep, timing);
-    if (folder && folder_write(job, folder) && is_printing(job))
+    if (folder && !folder_write(job, folder))
+        return false;
+    if (folder && is_printing(job))
         printf("\nWrote the results to %s\n", folder);
     return true;
-}
-
-/* The table is printed as it grows, so that a run that is cut short still shows something. */
-static void summarize(const cli_job *job) {
-    (void)job;
 }
 
 const command run_benchmarks_command = {
@@ -132,5 +130,4 @@ const command run_benchmarks_command = {
     .operand_repeats = true,
     .flags = FLAGS(&FLAG_REPEATS, &FLAG_OUT_FOLDER),
     .run = run,
-    .summarize = summarize,
 };

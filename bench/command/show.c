@@ -3,12 +3,9 @@
 #include "bench/command/table.h"
 #include "cli/frame/plot.h"
 
-static const flag_spec FLAG_PICTURE = {"plot", "FILE",
-                                       .help = "Draw the times in a .svg or .png file"};
-
 static bool run(cli_job *job) {
-    const char *path = job_flag(job, &FLAG_PICTURE)->text;
-    json_t *file = plot_check(job, path) ? results_read(job, job->operand) : NULL;
+    const char *path = job_flag(job, &FLAG_PLOT)->text;
+    json_t *file = results_read(job, job->operand);
     if (!file)
         return false;
     json_decref(job->report);
@@ -27,7 +24,7 @@ const command show_results_command = {
     .details = "Reads the results.json of an earlier run, from any machine.",
     .example = "gpu/results.json --plot gpu.png",
     .operand = "RESULTS",
-    .flags = FLAGS(&FLAG_PICTURE),
+    .flags = FLAGS(&FLAG_PLOT),
     .run = run,
     .summarize = summarize,
 };

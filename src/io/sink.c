@@ -1,4 +1,6 @@
 /* Picks the writer for a path, and puts its file in place only if every step succeeded. */
+#include "sink.h"
+
 #include "failure.h"
 #include "formats.h"
 #include "paths.h"
@@ -61,6 +63,14 @@ io_sink *io_create_plain(const char *path, io_error *error) {
     return create_sink(path, OF_BYTES, error);
 }
 
+const char *io_sink_path(const io_sink *sink) {
+    return sink->path;
+}
+
+bool io_lock(io_sink *sink, io_error *error) {
+    return replacement_lock(&sink->file, error) || FAIL_AT(error, "%s", sink->path);
+}
+
 /* `array` may be NULL. */
 static bool fail_for_good(io_sink *sink, const char *array, io_error *error) {
     failure_prefix(error, "%s%s%s", sink->path, array ? ": array " : "", array ? array : "");
@@ -90,18 +100,12 @@ bool io_write(io_sink *sink, const char *name, c3l_array view, io_error *error) 
            fail_for_good(sink, name, error);
 }
 
-const char *io_draft_path(io_sink *sink, io_error *error) {
-    if (!begin_draft(sink, error))
-        fail_for_good(sink, NULL, error);
-    return sink->file.temporary;
-}
-
 static FILE *open_draft(io_sink *sink, io_error *error) {
-    FILE *file = io_draft_path(sink, error) ? fopen(sink->file.temporary, "wbe") : NULL;
-    if (!file && sink->file.temporary) {
+    FILE *file = begin_draft(sink, error) ? fopen(sink->file.temporary, "wbe") : NULL;
+    if (!file && sink->file.temporary)
         cannot_write(error, errno);
+    if (!file)
         fail_for_good(sink, NULL, error);
-    }
     return file;
 }
 
@@ -157,9 +161,19 @@ bool io_finish(io_sink *sink, io_error *error) {
     return sink->is_finished || fail_for_good(sink, NULL, error);
 }
 
+bool io_commit_together(io_sink *const *sinks, int count, io_error *error) {
+    for (int i = 0; i < count; i++) {
+        if (!replacement_commit(&sinks[i]->file, error)) {
+            for (int earlier = 0; earlier < i; earlier++)
+                replacement_undo(&sinks[earlier]->file);
+            return FAIL_AT(error, "%s", sinks[i]->path);
+        }
+    }
+    return true;
+}
+
 bool io_commit(io_sink *sink, io_error *error) {
-    bool is_in_place = io_finish(sink, error) &&
-                       (replacement_commit(&sink->file, error) || FAIL_AT(error, "%s", sink->path));
+    bool is_in_place = io_finish(sink, error) && io_commit_together(&sink, 1, error);
     io_abandon(sink);
     return is_in_place;
 }

@@ -27,7 +27,10 @@ launch_settings launch;
 
 static void redirect(int descriptor, int chosen, const char *capture) {
     int captured = open(capture, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    dup2(chosen ? chosen : captured, descriptor);
+    if (chosen == CLOSED_DESCRIPTOR)
+        close(descriptor);
+    else
+        dup2(chosen ? chosen : captured, descriptor);
 }
 
 static void limit(int resource, rlim_t most) {

@@ -17,6 +17,7 @@ typedef struct launch_settings {
     const char *fatal_folder; /* the kernel kills the program at its first write there */
 } launch_settings;
 extern launch_settings launch;
+enum { CLOSED_DESCRIPTOR = -1 };
 
 /* Caps the program's memory at that much more than this process takes, since a sanitizer reserves
  * terabytes. */

@@ -5,12 +5,9 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
-#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 enum { CASE_COUNT = 4, STATES = 300, MOST_NATS = 1000, POINTS = 101 };
 
@@ -130,15 +127,8 @@ static bool draw_case(cli_job *job, int index) {
 }
 
 static bool run(cli_job *job) {
-    const char *folder = job_flag(job, &FLAG_OUT_FOLDER)->text;
-    bool is_new = mkdir(folder, S_IRWXU | S_IRWXG | S_IRWXO) == 0;
-    if (!is_new && errno != EEXIST) {
-        return fail(&job->why, EXIT_RESOURCE, "%s: the folder cannot be made: %s", folder,
-                    strerror(errno));
-    }
-    bool ok = plot_check(job, path_of(job, 0, "png").text);
-    if (!ok && is_new)
-        (void)remove(folder);
+    bool ok = output_folder(job, job_flag(job, &FLAG_OUT_FOLDER)->text) &&
+              plot_check(job, path_of(job, 0, "png").text);
     for (int index = 0; ok && index < CASE_COUNT; index++)
         ok = draw_case(job, index);
     return ok;

@@ -126,8 +126,7 @@ static bool simulate(cli_job *job, const c3l_agent *agent) {
 
 static bool run(cli_job *job) {
     c3l_agent *agent = NULL;
-    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text) && agent_file_read(job, &agent) &&
-              simulate(job, agent);
+    bool ok = agent_file_read(job, &agent) && simulate(job, agent);
     c3l_agent_destroy(agent);
     return ok;
 }

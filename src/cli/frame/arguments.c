@@ -1,5 +1,8 @@
 #include "cli/frame/arguments.h"
 
+#include "cli/frame/memory.h"
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static flag_list flags_of(const command *chosen) {
@@ -40,6 +43,22 @@ static bool take_word(const program *self, const char *word, const command **cho
                    : fail(&job->why, EXIT_INVALID, "there is no command '%s'", word);
 }
 
+static bool add_value(cli_job *job, const flag_value *value) {
+    if (!job_has(job, &value->spec)) {
+        job->flags[job->flag_count++] = *value;
+        return true;
+    }
+    if (!value->spec.repeats)
+        return fail(&job->why, EXIT_INVALID, "--%s is given twice", value->spec.name);
+    flag_value *earlier = &job->flags[job_flag(job, &value->spec) - job->flags];
+    char *joined = NULL;
+    if (asprintf(&joined, "%s,%s", earlier->text, value->text) < 0)
+        return memory_ran_out(job);
+    free(earlier->joined);
+    earlier->text = earlier->joined = joined;
+    return true;
+}
+
 /* Takes the flag at **words, and its value. The command may come later, so any command's flag of
  * that name says whether there is a value. Abbreviations are refused: a flag added later could
  * change what one means. */
@@ -57,10 +76,7 @@ static bool take_flag(const program *self, char ***words, cli_job *job) {
         value.text = value.spec.placeholder ? *++*words : "";
     if (!value.text)
         return fail(&job->why, EXIT_INVALID, "%s needs a value", word);
-    if (job_has(job, &value.spec))
-        return fail(&job->why, EXIT_INVALID, "%.*s is given twice", length, word);
-    job->flags[job->flag_count++] = value;
-    return true;
+    return add_value(job, &value);
 }
 
 static bool take_all(const program *self, char **words, const command **chosen, cli_job *job) {

@@ -17,13 +17,15 @@ typedef struct value_kind {
 extern const value_kind TAKES_CAPACITY, TAKES_POSITIVE, TAKES_COUNT, TAKES_DIMENSION, TAKES_COUNTS,
     TAKES_RANGE, TAKES_CHOICE;
 
-/* The frame opens the files that a command writes, and puts them in place if it succeeds. */
-typedef enum flag_output {
+/* The frame opens a command's outputs, and puts them in place if the run succeeds. It keeps them
+ * off the inputs: the operands, and any other flag whose placeholder is FILE or DATA. */
+typedef enum file_role {
     WRITES_NOTHING,
     WRITES_ARRAYS, /* .npz or .mat */
     WRITES_TABLE,  /* those or .csv */
-    WRITES_BYTES   /* any name */
-} flag_output;
+    WRITES_BYTES,  /* any name */
+    UPDATES_BYTES  /* the same, but read first, and so by one run at a time */
+} file_role;
 
 /* A flag is known by its name, so two commands may each describe --out in their own way. */
 typedef struct flag_spec {
@@ -31,7 +33,8 @@ typedef struct flag_spec {
     const char *placeholder; /* NULL for a switch */
     const char *help;
     const value_kind *kind; /* NULL for a switch or any text */
-    flag_output writes;
+    file_role writes;
+    bool repeats;         /* its values are then joined by commas */
     const char *excludes; /* other flags, as in "bits|nats" */
     const char *needs;    /* another flag */
     const char *option;   /* the library's option that it sets, or NULL */
@@ -40,6 +43,7 @@ typedef struct flag_spec {
 struct flag_value {
     flag_spec spec;
     const char *text; /* as typed; NULL if the flag is absent, and "" for a switch */
+    char *joined;     /* owns the text of a flag that was repeated */
     double number;    /* 1 for a switch */
     double end;       /* of a range, which starts at `number` and has `integer` points */
     uint64_t integer;

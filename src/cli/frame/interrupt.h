@@ -5,11 +5,15 @@
 
 #include <stdbool.h>
 
-/* From now on SIGINT, SIGTERM and SIGHUP call `tidy` first. Fails if no thread can be started. */
+/* From now on a signal that is sent to end the process calls `tidy` first. Fails if no thread can
+ * be started. */
 bool interrupt_watch(void (*tidy)(void));
 
 /* `tidy` does not run between these two. */
 void interrupt_hold(void);
 void interrupt_release(void);
+
+/* While they are held: drops every such signal from now on, as the run has taken effect. */
+void interrupt_ignore(void);
 
 #endif

@@ -4,9 +4,16 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "io/paths.h"
+#include "io/replacement.h"
+#include "io/sink.h"
+#include <assert.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const flag_spec FLAG_OUT = {"out", "FILE", "Write the results to a .npz or .mat file",
                             .writes = WRITES_ARRAYS};
@@ -15,49 +22,34 @@ const flag_spec FLAG_OUT_TABLE = {"out", "FILE", "Write the results to a .csv, .
 const flag_spec FLAG_OUT_FOLDER = {"out", "FOLDER",
                                    .help = "Where to put the files; it is made if need be"};
 
-/* As job->flags. Outside the job, for an interrupt to reach them. Used only while those are held.
- */
-static io_sink *sinks[MAX_FLAGS];
+enum { MAX_OUTPUTS = 32 };
+
+/* Outside the job, for an interrupt to reach them. Used only while interrupts are held. */
+static io_sink *sinks[MAX_OUTPUTS];
+static int sink_count;
+static char new_folder[PATH_MAX];
+
+static io_sink *sink_at(const char *path) {
+    for (int i = 0; path && i < sink_count; i++)
+        if (strcmp(io_sink_path(sinks[i]), path) == 0)
+            return sinks[i];
+    return NULL;
+}
 
 static io_sink *sink_of(const cli_job *job, const flag_spec *flag) {
-    return job_has(job, flag) ? sinks[job_flag(job, flag) - job->flags] : NULL;
+    return sink_at(job_flag(job, flag)->text);
 }
 
 static void abandon_all(void) {
-    for (int i = 0; i < MAX_FLAGS; i++) {
-        io_abandon(sinks[i]);
-        sinks[i] = NULL;
-    }
+    while (sink_count > 0)
+        io_abandon(sinks[--sink_count]);
+    if (*new_folder)
+        (void)rmdir(new_folder);
 }
 
 static void tidy(void) {
     abandon_all();
     progress_erase();
-}
-
-static bool is_same_file(const char *one, const char *other) {
-    struct stat first;
-    struct stat second;
-    return strcmp(one, other) == 0 ||
-           (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-            first.st_ino == second.st_ino);
-}
-
-static bool check_unshared(cli_job *job, const flag_spec *flag) {
-    const char *path = job_flag(job, flag)->text;
-    bool is_shared = false;
-    for (int i = 0; i < job->operand_count; i++)
-        is_shared |= is_same_file(path, job->operands[i]);
-    for (const flag_value *other = job->flags; other < job->flags + job->flag_count; other++) {
-        is_shared |= &other->spec != flag &&
-                     (other->spec.writes || is_among(other->spec.name, "agent|memory")) &&
-                     is_same_file(path, other->text);
-    }
-    return !is_shared ||
-           fail(&job->why, EXIT_INVALID,
-                "--%s %s would overwrite a file that this command reads or writes; choose another "
-                "name",
-                flag->name, path);
 }
 
 /* Ends what interrupt_hold began. */
@@ -66,38 +58,65 @@ static bool release(cli_job *job, bool succeeded, const io_error *error) {
     return succeeded || job_fail_io(job, error);
 }
 
-static bool open_one(cli_job *job, int index) {
-    const flag_value *given = &job->flags[index];
+static bool open_one(cli_job *job, const char *path, file_role role) {
+    assert(sink_count < MAX_OUTPUTS);
     io_error error;
     interrupt_hold();
-    if (given->spec.writes == WRITES_BYTES)
-        sinks[index] = io_create_plain(given->text, &error);
-    else
-        sinks[index] =
-            (given->spec.writes == WRITES_TABLE ? table_create : io_create)(given->text, &error);
-    return release(job, sinks[index] != NULL, &error);
+    io_sink *sink = role == WRITES_ARRAYS  ? io_create(path, &error)
+                    : role == WRITES_TABLE ? table_create(path, &error)
+                                           : io_create_plain(path, &error);
+    if (sink)
+        sinks[sink_count++] = sink;
+    return release(job, sink && (role != UPDATES_BYTES || io_lock(sink, &error)), &error) &&
+           (!path_is_open_as(path, STDOUT_FILENO) ||
+            fail(
+                &job->why, EXIT_INVALID,
+                "%s: it would overwrite the file that standard output goes to; choose another name",
+                path));
 }
 
+static bool check_input(cli_job *job, const char *path) {
+    io_error error;
+    return replacement_check_input(path, &error) ||
+           fail(&job->why, EXIT_INVALID, "%s: %s", path, error.message);
+}
+
+/* A checkpoint is opened last, and so renamed last: nothing can fail after it has changed. The
+ * files of a folder are checked as they are read. */
 bool output_open(cli_job *job) {
-    if (!interrupt_watch(tidy))
-        return fail(&job->why, EXIT_RESOURCE, "cannot start a thread: too little memory is free");
-    for (int i = 0; i < job->flag_count; i++)
-        if (job->flags[i].spec.writes &&
-            !(open_one(job, i) && check_unshared(job, &job->flags[i].spec)))
-            return false;
-    return true;
+    bool ok = interrupt_watch(tidy) ||
+              fail(&job->why, EXIT_RESOURCE, "cannot start a thread: too little memory is free");
+    for (file_role role = WRITES_ARRAYS; role <= UPDATES_BYTES; role++)
+        for (int i = 0; ok && i < job->flag_count; i++)
+            ok = job->flags[i].spec.writes != role || open_one(job, job->flags[i].text, role);
+    for (const flag_value *given = job->flags; ok && given < job->flags + job->flag_count;
+         given++) {
+        const flag_spec *spec = &given->spec;
+        bool is_input =
+            !spec->writes && spec->placeholder && is_among(spec->placeholder, "FILE|DATA");
+        ok = !is_input || check_input(job, given->text);
+    }
+    for (int i = 0; ok && i < job->operand_count; i++)
+        ok = check_input(job, job->operands[i]);
+    return ok;
+}
+
+bool output_finish(cli_job *job) {
+    io_error error;
+    bool ok = true;
+    interrupt_hold();
+    for (int i = 0; ok && i < sink_count; i++)
+        ok = io_finish(sinks[i], &error);
+    return release(job, ok, &error);
 }
 
 bool output_commit(cli_job *job) {
     io_error error;
-    bool ok = true;
     interrupt_hold();
-    for (int i = 0; ok && i < MAX_FLAGS; i++)
-        ok = !sinks[i] || io_finish(sinks[i], &error);
-    for (int i = 0; ok && i < MAX_FLAGS; i++) {
-        ok = !sinks[i] || io_commit(sinks[i], &error);
-        sinks[i] = NULL;
-    }
+    bool ok = io_commit_together(sinks, sink_count, &error);
+    if (ok)
+        interrupt_ignore();
+    abandon_all();
     return release(job, ok, &error);
 }
 
@@ -119,16 +138,30 @@ bool output_check_matrices(cli_job *job, int64_t numbers) {
     return job_flag(job, &FLAG_OUT)->spec.writes == WRITES_TABLE || output_check_size(job, numbers);
 }
 
-bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size) {
+bool output_folder(cli_job *job, const char *folder) {
+    interrupt_hold();
+    int code = mkdir(folder, S_IRWXU | S_IRWXG | S_IRWXO) == 0 ? 0 : errno;
+    if (!code)
+        (void)snprintf(new_folder, sizeof new_folder, "%s", folder);
+    interrupt_release();
+    return !code || code == EEXIST ||
+           fail(&job->why, EXIT_RESOURCE, "%s: the folder cannot be made: %s", folder,
+                strerror(code));
+}
+
+bool output_reserve(cli_job *job, const char *path) {
+    interrupt_hold();
+    bool is_open = sink_at(path) != NULL;
+    interrupt_release();
+    return is_open || open_one(job, path, WRITES_BYTES);
+}
+
+bool output_file(cli_job *job, const char *path, const void *bytes, size_t size) {
+    if (!output_reserve(job, path))
+        return false;
     io_error error;
     interrupt_hold();
-    io_sink *sink = io_create_plain(path, &error);
-    bool ok = sink && (!bytes || io_write_bytes(sink, bytes, size, &error));
-    if (ok && bytes)
-        ok = io_commit(sink, &error);
-    else
-        io_abandon(sink);
-    return release(job, ok, &error);
+    return release(job, io_write_bytes(sink_at(path), bytes, size, &error), &error);
 }
 
 static void report_written(cli_job *job, const flag_spec *flag, const char *name) {
@@ -152,13 +185,6 @@ bool output_table(cli_job *job, const flag_spec *flag, const table_column *colum
     io_error error;
     interrupt_hold();
     bool ok = !job_has(job, flag) || table_write(sink_of(job, flag), columns, count, rows, &error);
-    return release(job, ok, &error);
-}
-
-bool output_bytes(cli_job *job, const flag_spec *flag, const void *bytes, size_t size) {
-    io_error error;
-    interrupt_hold();
-    bool ok = !job_has(job, flag) || io_write_bytes(sink_of(job, flag), bytes, size, &error);
     return release(job, ok, &error);
 }
 

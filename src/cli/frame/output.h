@@ -8,8 +8,11 @@
 /* --out, as a file of arrays, a table or a folder. Any of them finds the value that was given. */
 extern const flag_spec FLAG_OUT, FLAG_OUT_TABLE, FLAG_OUT_FOLDER;
 
-/* The program calls these around a command. Opening refuses to overwrite an input. */
+/* The program calls these in turn around a command. Opening refuses an output that would replace an
+ * input or another output, finishing leaves nothing to do but renaming, and once the outputs are
+ * committed no signal can make the run fail. */
 bool output_open(cli_job *job);
+bool output_finish(cli_job *job);
 bool output_commit(cli_job *job);
 void output_abandon(void);
 
@@ -19,15 +22,16 @@ bool output_check_size(cli_job *job, int64_t numbers);
 /* The same for a command's matrices, which a command whose --out is a table does not write. */
 bool output_check_matrices(cli_job *job, int64_t numbers);
 
-/* Writes a file that no flag names, which appears at once, and whole or not at all. Without bytes,
- * only checks that it could. */
-bool output_alone(cli_job *job, const char *path, const void *bytes, size_t size);
+/* Makes a folder for outputs, which goes again if it is new and the run leaves nothing in it. */
+bool output_folder(cli_job *job, const char *folder);
+/* For a file that no flag need name. Reserving it finds a bad path before the work. */
+bool output_reserve(cli_job *job, const char *path);
+bool output_file(cli_job *job, const char *path, const void *bytes, size_t size);
 
 /* Each writes to the file that `flag` names, and does nothing if the flag is absent. */
 bool output_array(cli_job *job, const flag_spec *flag, const char *name, c3l_array view);
 bool output_table(cli_job *job, const flag_spec *flag, const table_column *columns, int count,
                   int64_t rows);
-bool output_bytes(cli_job *job, const flag_spec *flag, const void *bytes, size_t size);
 
 typedef struct column_heading {
     char text[32];

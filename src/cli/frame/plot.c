@@ -75,9 +75,7 @@ static bool render(cli_job *job, const char *path, const plot *picture, FILE *st
     return ending == 0 || pass_on_complaint(job, path, streams[COMPLAINTS]);
 }
 
-/* Hands the image to `save`. */
-static bool draw(cli_job *job, const char *path, const plot *picture,
-                 bool (*save)(cli_job *job, const char *path, const void *image, size_t size)) {
+bool plot_draw(cli_job *job, const char *path, const plot *picture) {
     progress_show("Drawing", 1);
     FILE *streams[STREAMS] = {NULL};
     bool ok = render(job, path, picture, streams);
@@ -86,16 +84,11 @@ static bool draw(cli_job *job, const char *path, const plot *picture,
         size_t size = (size_t)lseek(descriptor, 0, SEEK_END);
         void *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         ok = image == MAP_FAILED ? pass_on_complaint(job, path, streams[COMPLAINTS])
-                                 : save(job, path, image, size);
+                                 : output_file(job, path, image, size);
         munmap(image, size);
     }
     close_streams(streams);
     return ok;
-}
-
-static bool save_as_output(cli_job *job, const char *path, const void *image, size_t size) {
-    (void)path;
-    return output_bytes(job, &FLAG_PLOT, image, size);
 }
 
 bool plot_check(cli_job *job, const char *path) {
@@ -106,18 +99,14 @@ bool plot_check(cli_job *job, const char *path) {
                     "%s: unknown format for a plot; end the name with .svg or .png", path);
     }
     FILE *streams[STREAMS] = {NULL};
-    bool ok = output_alone(job, path, NULL, 0) && render(job, path, &(plot){0}, streams);
+    bool ok = output_reserve(job, path) && render(job, path, &(plot){0}, streams);
     close_streams(streams);
     return ok;
 }
 
 bool plot_output(cli_job *job, const plot *picture) {
     const char *path = job_flag(job, &FLAG_PLOT)->text;
-    return !path || draw(job, path, picture, save_as_output);
-}
-
-bool plot_draw(cli_job *job, const char *path, const plot *picture) {
-    return draw(job, path, picture, output_alone);
+    return !path || plot_draw(job, path, picture);
 }
 
 void plot_summarize(const cli_job *job) {

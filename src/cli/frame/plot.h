@@ -60,16 +60,13 @@ typedef struct plot {
     int columns; /* 0: all in one row */
 } plot;
 
-/* To call before the work: whether gnuplot can draw that format, and the file can be written.
- * A NULL path, as of an absent --plot, passes. */
+/* Whether gnuplot can draw that format, and the file can be written. The program asks this of
+ * --plot before the work. A NULL path passes. */
 bool plot_check(cli_job *job, const char *path);
 
-/* Draws the file of --plot, which must be among the command's `writes.bytes`, and so appears
- * together with the job's other files. Does nothing if the flag is absent. */
-bool plot_output(cli_job *job, const plot *picture);
-
-/* Draws any other file, which appears at once, and whole or not at all. */
 bool plot_draw(cli_job *job, const char *path, const plot *picture);
+/* Draws the file of --plot, and does nothing if the flag is absent. */
+bool plot_output(cli_job *job, const plot *picture);
 
 /* The summary's row on the file of --plot; nothing without it. */
 void plot_summarize(const cli_job *job);

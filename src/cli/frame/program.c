@@ -3,34 +3,44 @@
 #include "cli/frame/arguments.h"
 #include "cli/frame/help.h"
 #include "cli/frame/memory.h"
+#include "cli/frame/plot.h"
 #include "cli/frame/report.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static void print_report(const command *chosen, cli_job *job) {
-    if (job_has(job, &FLAG_JSON)) {
-        /* A failed write leaves its mark on stdout, which is checked last. */
-        (void)json_dumpf(job->report, stdout, 0);
-        putchar('\n');
-        report_check_whole(job);
-    } else if (!job_has(job, &FLAG_QUIET)) {
-        chosen->summarize(job);
-    }
+static bool flush_standard_output(cli_job *job) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(&job->why, EXIT_RESOURCE, "cannot write to standard output: %s", strerror(errno));
 }
 
-/* The output is opened first, so that a bad path costs no solve, and put in place last. */
+static bool print_report(const command *chosen, cli_job *job) {
+    progress_erase();
+    if (job_has(job, &FLAG_JSON)) {
+        (void)json_dumpf(job->report, stdout, 0);
+        putchar('\n');
+    } else if (!job_has(job, &FLAG_QUIET) && chosen->summarize) {
+        chosen->summarize(job);
+    }
+    return flush_standard_output(job) && report_check_whole(job);
+}
+
+/* The outputs are opened first, so that a bad path costs no solve. They are put in place last,
+ * after the report, so that a run that fails in any way has changed nothing and can be repeated. */
 static void run_command(const command *chosen, cli_job *job) {
     bool is_first = job->ranks->rank == 0;
-    bool has_report =
-        job_agree(job, job_start(job) && (!is_first || output_open(job))) &&
-        job_agree(job, chosen->run(job) && report_check_whole(job) && output_commit(job));
+    bool is_ready =
+        job_start(job) &&
+        (!is_first || (output_open(job) && plot_check(job, job_flag(job, &FLAG_PLOT)->text)));
+    if (job_agree(job, is_ready) && job_agree(job, chosen->run(job) && report_check_whole(job)))
+        job_agree(job, !is_first ||
+                           (output_finish(job) && print_report(chosen, job) && output_commit(job)));
     output_abandon();
     progress_erase();
-    if (has_report && is_first)
-        print_report(chosen, job);
     job_finish(job);
 }
 
@@ -52,13 +62,24 @@ static void run_arguments(const program *self, char **words, cli_job *job) {
         run_command(chosen, job);
     } else if (job->ranks->rank == 0) {
         describe(self, chosen, job);
+        flush_standard_output(job);
     }
+}
+
+/* A file that is opened later would otherwise take a closed stream's number, and get its text. */
+static void occupy_closed_streams(void) {
+    int spare = 0;
+    while (spare >= 0 && spare <= STDERR_FILENO)
+        spare = open("/dev/null", O_RDONLY);
+    if (spare >= 0)
+        close(spare);
 }
 
 int program_run(const program *self, int argc, char **argv) {
     /* A closed pipe or a size limit then fails the write, and is reported like a full disk. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    occupy_closed_streams();
     report_watch_memory();
 
     cli_job job = {.operands = calloc((size_t)argc + 1, sizeof *job.operands),
@@ -69,9 +90,9 @@ int program_run(const program *self, int argc, char **argv) {
     else
         memory_ran_out(&job);
     free((void *)job.operands);
+    for (int i = 0; i < job.flag_count; i++)
+        free(job.flags[i].joined);
     free(job.flags);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        fail(&job.why, EXIT_RESOURCE, "cannot write to standard output: %s", strerror(errno));
     if (job.why.code != EXIT_DONE && job.ranks->rank == 0)
         (void)fprintf(stderr, "%s: %s\n", self->name, job.why.message);
     return (int)job.why.code;

@@ -20,7 +20,7 @@ typedef struct command {
     /* Does the work and fills the job's report. Returns whether there is a report to print, which
      * there may be after a failure too. */
     bool (*run)(cli_job *job);
-    /* Prints the report for a person. */
+    /* Prints the report for a person; NULL if `run` has. */
     void (*summarize)(const cli_job *job);
 } command;
 

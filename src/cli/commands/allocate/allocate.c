@@ -111,7 +111,6 @@ static bool allocate(fleet_run *run) {
 static bool run(cli_job *job) {
     fleet_run state = {job, .files = calloc((size_t)job->operand_count, sizeof *state.files)};
     bool ok = (state.files || memory_ran_out(job)) &&
-              (job->ranks->rank > 0 || plot_check(job, job_flag(job, &FLAG_PLOT)->text)) &&
               job_check(job, job->ranks->create_fleet(job->context, &state.fleet));
     ok = job_agree(job, ok) && state.files && allocate(&state);
     c3l_fleet_destroy(state.fleet);

@@ -52,8 +52,7 @@ static bool run(cli_job *job) {
                     .with_agents = !job_has(job, &FLAG_BOUND_ONLY)};
     c3l_steady *steady = NULL;
     double started = seconds_now();
-    bool ok = plot_check(job, job_flag(job, &FLAG_PLOT)->text) &&
-              solve_and_group(job, &steady, &traced.states.sets);
+    bool ok = solve_and_group(job, &steady, &traced.states.sets);
     double was_solved = seconds_now();
     traced.steady = steady;
     ok = ok && curve_trace(job, &traced) && report_context_text(job, "device");

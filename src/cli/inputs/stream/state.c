@@ -9,7 +9,7 @@
 
 const flag_spec FLAG_STATE = {"state", "FILE",
                               "A checkpoint to continue from, if it exists, and to save",
-                              .writes = WRITES_BYTES};
+                              .writes = UPDATES_BYTES};
 const flag_spec FLAG_SLOTS = {"slots", "M", "How many examples the buffer keeps",
                               .kind = &TAKES_COUNT};
 const flag_spec FLAG_POLICY = {"policy", "infors|infogs|reservoir|weighted|balanced|gss|herding",
@@ -144,7 +144,7 @@ bool state_save(cli_job *job, const data_layout *layout, c3l_replay *buffer) {
         return false;
     void *bytes = memory_allocate(job, "the checkpoint", size / (int64_t)sizeof(double) + 1);
     bool ok = bytes && job_check(job, c3l_replay_save(buffer, bytes, size, &size)) &&
-              output_bytes(job, &FLAG_STATE, bytes, (size_t)size);
+              output_file(job, job_flag(job, &FLAG_STATE)->text, bytes, (size_t)size);
     free(bytes);
     return ok;
 }
