@@ -5,9 +5,14 @@ target_link_libraries(c3l_io_shared PRIVATE c3l_settings m)
 add_library(c3l_io STATIC
   folder.c missing.c npy.c npy_header.c paths.c replacement.c sink.c source.c
   text/csv_dialect.c text/csv_grid.c text/csv_habits.c text/csv_header.c text/csv_matrix.c
-  text/csv_table.c text/csv_write.c text/lines.c text/market.c text/number_format.c text/numbers.c
+  text/csv_table.c text/csv_write.c text/decimal.cpp text/lines.c text/market.c text/numbers.c
   text/rounding.c)
 target_link_libraries(c3l_io PUBLIC c3l_settings PRIVATE c3l_io_shared m)
+set_target_properties(c3l_io PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+# Only <charconv> is used, and loading all of libstdc++ would add a seventh to the start-up time.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ HAS_STATIC_LIBSTDCXX)
+target_link_options(c3l_io INTERFACE $<$<BOOL:${HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>)
 
 # Each format's library is optional.
 set(C3L_WITHOUT "" CACHE STRING "Libraries to leave out, of libzip;matio;libcsv;jansson")

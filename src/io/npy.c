@@ -65,16 +65,10 @@ bool npy_read_part(byte_stream stream, io_range range, io_array *array, io_error
     return skip_bytes(stream, bytes_before, error) && read_values(stream, header, array, error);
 }
 
-/* `text` has room for as many bytes as `stored` has, and one more. */
-static void spell_string(element_type type, const char *stored, char *text) {
+static const char *encoding_of(element_type type) {
     if (type.kind == 'S')
-        text = mempcpy(text, stored, (size_t)type.size);
-    for (int offset = 0; type.kind == 'U' && offset < type.size; offset += 4) {
-        uint32_t point = 0;
-        memcpy(&point, stored + offset, sizeof point);
-        text = utf8_put(type.reversed ? __builtin_bswap32(point) : point, text);
-    }
-    *text = '\0';
+        return "UTF-8";
+    return type.reversed == HOST_IS_LITTLE_ENDIAN ? "UTF-32BE" : "UTF-32LE";
 }
 
 bool npy_read_texts(byte_stream stream, io_texts *texts, io_error *error) {
@@ -82,14 +76,14 @@ bool npy_read_texts(byte_stream stream, io_texts *texts, io_error *error) {
     if (!npy_read_text_header(stream, &header, error))
         return false;
     size_t size = (size_t)header.type.size;
-    char *stored = malloc(2 * size + 1);
+    char *stored = malloc(size);
+    recoder coder = {0};
     bool is_read = stored || out_of_memory(error);
-    for (int64_t left = shape_count(header.shape); is_read && left > 0; left--) {
-        is_read = stream.read(stream.handle, stored, size, error);
-        if (is_read)
-            spell_string(header.type, stored, stored + size);
-        is_read = is_read && io_texts_append(texts, stored + size, error);
-    }
+    for (int64_t left = shape_count(header.shape); is_read && left > 0; left--)
+        is_read = stream.read(stream.handle, stored, size, error) &&
+                  recode(&coder, "UTF-8", encoding_of(header.type), stored, size, error) &&
+                  io_texts_append(texts, coder.text, error);
+    recoder_free(&coder);
     free(stored);
     return is_read;
 }
@@ -133,19 +127,17 @@ bool npy_write(FILE *file, c3l_array view, io_error *error) {
 /* NumPy's strings are UTF-32, padded with zeros to one width. */
 bool npy_write_text(FILE *file, const table_column *column, int64_t rows, io_error *error) {
     size_t width = (size_t)column_width(column, rows);
-    uint32_t *cell = malloc(width * sizeof *cell);
-    if (!cell)
-        return out_of_memory(error);
     char type[32];
     (void)snprintf(type, sizeof type, "U%zu", width);
-    bool is_written = write_header(file, type, c3l_array_vector(NULL, rows), ROW_MAJOR);
-    for (int64_t row = 0; is_written && row < rows; row++) {
+    write_header(file, type, c3l_array_vector(NULL, rows), ROW_MAJOR);
+    recoder coder = {0};
+    bool is_valid = true;
+    for (int64_t row = 0; is_valid && row < rows && !ferror_unlocked(file); row++) {
         const char *text = column->text(column->source, row);
-        for (size_t i = 0; i < width; i++)
-            cell[i] = *text ? utf8_take(&text) : 0;
-        is_written = fwrite_unlocked(cell, sizeof *cell, width, file) == width;
+        is_valid = recode(&coder, HOST_UTF32, "UTF-8", text, strlen(text), error);
+        for (size_t i = 0; is_valid && i < width * sizeof(uint32_t); i++)
+            putc_unlocked(i < coder.size ? coder.text[i] : 0, file);
     }
-    is_written = (is_written && fflush(file) == 0) || cannot_write(error, errno);
-    free(cell);
-    return is_written;
+    recoder_free(&coder);
+    return is_valid && ((fflush(file) == 0 && !ferror(file)) || cannot_write(error, errno));
 }

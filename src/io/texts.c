@@ -2,10 +2,9 @@
 
 #include "failure.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LAST_CHARACTER = 0x10FFFF };
 
 bool memory_reserve(void **memory, size_t *capacity, size_t size, io_error *error) {
     if (size <= *capacity)
@@ -50,34 +49,39 @@ void io_texts_free(io_texts *texts) {
     *texts = (io_texts){0};
 }
 
-uint32_t utf8_take(const char **text) {
-    uint32_t first = (unsigned char)*(*text)++;
-    if (first < 0xC0)
-        return first < 0x80 ? first : REPLACEMENT_CHARACTER;
-    int following = 1 + (first >= 0xE0) + (first >= 0xF0);
-    uint32_t point = first & (0x3FU >> following);
-    for (; following > 0 && (**text & 0xC0) == 0x80; following--)
-        point = point << 6 | ((unsigned char)*(*text)++ & 0x3F);
-    return following == 0 && point <= LAST_CHARACTER ? point : REPLACEMENT_CHARACTER;
+void recoder_free(recoder *coder) {
+    if (coder->from)
+        iconv_close(coder->converter);
+    free(coder->text);
+    *coder = (recoder){0};
 }
 
-char *utf8_put(uint32_t point, char *text) {
-    static const unsigned char marks[] = {0, 0xC0, 0xE0, 0xF0};
-    bool is_character = point <= LAST_CHARACTER && point >> 11 != 0xD800 >> 11;
-    point = is_character ? point : REPLACEMENT_CHARACTER;
-    int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *text++ = (char)(marks[following] | point >> 6 * following);
-    while (following-- > 0)
-        *text++ = (char)(0x80 | (point >> 6 * following & 0x3F));
-    return text;
+bool recode(recoder *coder, const char *to, const char *from, const void *bytes, size_t size,
+            io_error *error) {
+    if (coder->from != from) {
+        recoder_free(coder);
+        coder->converter = iconv_open(to, from);
+        if ((intptr_t)coder->converter == -1)
+            return cannot_read(error, errno);
+        coder->from = from;
+    }
+    size_t left = 4 * size; /* UTF-32 takes four bytes for one of UTF-8, and no pair takes more */
+    if (!memory_reserve((void **)&coder->text, &coder->capacity, left + 1, error))
+        return false;
+    char *next = (char *)bytes, *end = coder->text;
+    if (size > 0 && iconv(coder->converter, &next, &size, &end, &left) == (size_t)-1)
+        return REFUSE(error, "the text is not valid %s; save it as Unicode", from);
+    coder->size = (size_t)(end - coder->text);
+    *end = '\0';
+    return true;
 }
 
 int64_t column_width(const table_column *column, int64_t rows) {
     int64_t width = 1;
     for (int64_t row = 0; row < rows; row++) {
         int64_t length = 0;
-        for (const char *text = column->text(column->source, row); *text; length++)
-            utf8_take(&text);
+        for (const char *text = column->text(column->source, row); *text; text++)
+            length += (*text & 0xC0) != 0x80; /* each character has one byte that is not 10xxxxxx */
         width = length > width ? length : width;
     }
     return width;

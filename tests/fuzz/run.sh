@@ -9,7 +9,8 @@ names=("${@:2}")
 [ $# -gt 1 ] || names=(npy market csv checkpoint agent)
 build=$PWD/build/fuzz
 
-cmake -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DC3L_SANITIZE=ON \
+cmake -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+    -DCMAKE_BUILD_TYPE=None -DC3L_SANITIZE=ON \
     -DCMAKE_C_FLAGS='-O1 -g -fsanitize=fuzzer-no-link' -DC3L_CUDA=OFF -DC3L_MPI=OFF
 cmake --build "$build" --target "${names[@]/#/fuzz_}"
 

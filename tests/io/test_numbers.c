@@ -32,8 +32,30 @@ Test(numbers, values_are_rounded_as_strtod_rounds_them) {
     }
 }
 
+Test(numbers, other_spellings_have_the_same_values) {
+    const char *const pairs[][2] = {{"1,25", "1.25"},  {"-,5e3", "-500"},  {"1.5D-03", "1.5e-3"},
+                                    {"+2d2", "200"},   {"−1e−7", "-1e-7"}, {"1,5E+300", "1.5e300"},
+                                    {"1,0e-999", "0"}, {"0.001e-322", "0"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        number parsed;
+        cr_expect(number_parse(pairs[i][0], &parsed) && parsed.value == strtod(pairs[i][1], NULL),
+                  "%s", pairs[i][0]);
+    }
+}
+
+Test(numbers, spreadsheet_errors_in_any_language_are_attempted_values) {
+    const char *const errors[] = {"#NV",  "#WERT!", "#¡DIV/0!", "#¿NOMBRE?", "#N/D",
+                                  "#Н/Д", "#ЗНАЧ!", "#YOK",     "Err:502",   "#SPILL!"};
+    const char *const others[] = {"#", "#!", "#12", "#1/2", "#wow!", "# NOTE!", "#FF00AA", "Error"};
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+        cr_expect(number_is_attempted(errors[i]), "%s", errors[i]);
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        cr_expect_not(number_is_attempted(others[i]), "%s", others[i]);
+}
+
 Test(numbers, other_text_is_not_a_number) {
-    const char *const texts[] = {"", "-", ".", "e5", "1e", "1e+", "0x10", "1 2", "1.2.3", "5%"};
+    const char *const texts[] = {"",     "-",   ".",     "e5", "1e",    "1e+",
+                                 "0x10", "1 2", "1.2.3", "5%", "1e309", "1,8e308"};
     number parsed;
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         cr_expect_not(number_parse(texts[i], &parsed), "%s", texts[i]);

@@ -6,63 +6,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A character matrix in column-major order, whatever its file's encoding. */
-typedef struct characters {
-    uint32_t *at;
-    size_t rows, width;
-    bool are_bytes; /* of UTF-8, as Octave counts them */
-} characters;
-
-static bool decode(const matvar_t *variable, characters *matrix, io_error *error) {
-    size_t count = matrix->rows * matrix->width;
-    bool is_wide = variable->data_type == MAT_T_UINT16 || variable->data_type == MAT_T_UTF16;
-    if (count > 0 && (!variable->data || variable->nbytes < count * (is_wide ? 2 : 1)))
-        return REFUSE(error, "its text does not match its header: " DAMAGED);
-    matrix->at = calloc(count + 1, sizeof *matrix->at);
-    char *bytes = calloc(variable->nbytes + 1, 1);
-    if (bytes && count > 0)
-        memcpy(bytes, variable->data, variable->nbytes);
-    matrix->are_bytes = variable->nbytes == count;
-    const char *next = bytes;
-    for (size_t i = 0; matrix->at && bytes && i < count && next < bytes + variable->nbytes; i++)
-        if (is_wide)
-            matrix->at[i] = ((const uint16_t *)variable->data)[i];
-        else
-            matrix->at[i] = matrix->are_bytes ? (unsigned char)*next++ : utf8_take(&next);
-    bool is_decoded = (matrix->at && bytes) || out_of_memory(error);
-    free(bytes);
-    return is_decoded;
-}
-
-static void spell_row(const characters *matrix, size_t row, char *text) {
-    char *end = text;
-    for (size_t i = 0; i < matrix->width; i++) {
-        uint32_t point = matrix->at[row + i * matrix->rows];
-        if (point >> 10 == 0xD800 >> 10 && i + 1 < matrix->width)
-            point = (point - 0xD7C0) << 10 | (matrix->at[row + ++i * matrix->rows] & 0x3FF);
-        if (matrix->are_bytes)
-            *end++ = (char)point;
-        else
-            end = utf8_put(point, end);
+static bool take_rows(const char *units, size_t unit, size_t rows, size_t width, io_texts *texts,
+                      io_error *error) {
+    const char *encoding = unit == 1 ? "UTF-8" : unit == 2 ? "UTF-16" : HOST_UTF32;
+    recoder coder = {0};
+    char *stored = malloc(width * unit);
+    bool is_taken = stored || out_of_memory(error);
+    for (size_t row = 0; is_taken && row < rows; row++) {
+        for (size_t i = 0; i < width; i++)
+            memcpy(stored + i * unit, units + (row + i * rows) * unit, unit);
+        is_taken = recode(&coder, "UTF-8", encoding, stored, width * unit, error);
+        while (is_taken && coder.size > 0 && coder.text[coder.size - 1] == ' ')
+            coder.text[--coder.size] = '\0';
+        is_taken = is_taken && io_texts_append(texts, coder.text, error);
     }
-    while (end > text && end[-1] == ' ')
-        end--;
-    *end = '\0';
+    recoder_free(&coder);
+    free(stored);
+    return is_taken;
 }
 
 static bool take_matrix(const matvar_t *variable, io_texts *texts, io_error *error) {
-    characters matrix = {.rows = variable->dims[0], .width = variable->dims[1]};
-    if (matrix.width == 0)
+    size_t rows = variable->dims[0], width = variable->dims[1], size = variable->nbytes;
+    if (rows * width == 0)
         return io_texts_append(texts, "", error);
-    bool is_taken = decode(variable, &matrix, error);
-    char *text = is_taken ? malloc(UTF8_MOST_BYTES * matrix.width + 1) : NULL;
-    is_taken = is_taken && (text || out_of_memory(error));
-    for (size_t row = 0; is_taken && row < matrix.rows; row++) {
-        spell_row(&matrix, row, text);
-        is_taken = io_texts_append(texts, text, error);
+    const char *units = variable->data;
+    recoder wide = {0};
+    if (units && variable->data_type == MAT_T_UTF8 && size != rows * width) {
+        units = recode(&wide, HOST_UTF32, "UTF-8", units, size, error) ? wide.text : NULL;
+        size = wide.size;
     }
-    free(text);
-    free(matrix.at);
+    bool is_taken = units && size >= rows * width
+                        ? take_rows(units, size / (rows * width), rows, width, texts, error)
+                        : REFUSE(error, "its text does not match its header: " DAMAGED);
+    recoder_free(&wide);
     return is_taken;
 }
 

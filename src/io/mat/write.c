@@ -120,9 +120,11 @@ static bool write_mat(void *state, const char *name, c3l_array view, io_error *e
 
 /* One row of a character matrix, whose entries are `rows` apart, padded with spaces. A pair of
  * surrogates would keep SciPy from loading the file. */
-static void encode_row(const char *text, int64_t width, int64_t rows, uint16_t *units) {
+static void put_row(const recoder *row, int64_t width, int64_t rows, uint16_t *units) {
+    enum { REPLACEMENT_CHARACTER = 0xFFFD };
+    const uint32_t *points = (const void *)row->text;
     for (int64_t i = 0; i < width; i++) {
-        uint32_t point = *text ? utf8_take(&text) : ' ';
+        uint32_t point = (size_t)i < row->size / sizeof *points ? points[i] : ' ';
         units[i * rows] = (uint16_t)(point <= UINT16_MAX ? point : REPLACEMENT_CHARACTER);
     }
 }
@@ -135,10 +137,17 @@ static bool write_mat_text(void *state, const table_column *column, int64_t rows
     uint16_t *units = calloc((size_t)(rows * width) + 1, sizeof *units);
     if (!units)
         return out_of_memory(error);
-    for (int64_t row = 0; row < rows; row++)
-        encode_row(column->text(column->source, row), width, rows, units + row);
+    recoder coder = {0};
+    bool is_valid = true;
+    for (int64_t row = 0; is_valid && row < rows; row++) {
+        const char *text = column->text(column->source, row);
+        is_valid = recode(&coder, HOST_UTF32, "UTF-8", text, strlen(text), error);
+        if (is_valid)
+            put_row(&coder, width, rows, units + row);
+    }
+    recoder_free(&coder);
     view.data = units;
-    bool is_written = write_dense(state, column->name, view, MAT_T_UTF16, error);
+    bool is_written = is_valid && write_dense(state, column->name, view, MAT_T_UTF16, error);
     free(units);
     return is_written;
 }

@@ -1,9 +1,6 @@
 #include "lines.h"
 
-#include "io/texts.h"
-
 #include <errno.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,23 +22,15 @@ void lines_close(line_reader *lines) {
     if (lines->file)
         (void)fclose(lines->file);
     free(lines->buffer);
+    recoder_free(&lines->checker);
     *lines = (line_reader){0};
 }
 
-static bool is_utf8(const char *text, size_t length) {
+static bool is_ascii(const char *text, size_t length) {
     unsigned char all_bits = 0;
     for (size_t i = 0; i < length; i++)
         all_bits |= (unsigned char)text[i];
-    if (all_bits < 0x80)
-        return true;
-    for (const char *next = text; *next;) {
-        const char *start = next;
-        char spelled[UTF8_MOST_BYTES];
-        ptrdiff_t size = utf8_put(utf8_take(&next), spelled) - spelled;
-        if (size != next - start || memcmp(spelled, start, (size_t)size) != 0)
-            return false;
-    }
-    return true;
+    return all_bits < 0x80;
 }
 
 /* Leaves `rest` NULL at the end of the file. */
@@ -49,8 +38,11 @@ static bool fill_buffer(line_reader *lines, io_error *error) {
     ssize_t length = getline(&lines->buffer, &lines->capacity, lines->file);
     if (length < 0)
         return feof(lines->file) || cannot_read(error, errno);
-    if (strlen(lines->buffer) != (size_t)length || !is_utf8(lines->buffer, (size_t)length))
+    if (strlen(lines->buffer) != (size_t)length)
         return REFUSE_LINE(error, lines->number + 1, NOT_UTF8);
+    if (!is_ascii(lines->buffer, (size_t)length) &&
+        !recode(&lines->checker, HOST_UTF32, "UTF-8", lines->buffer, (size_t)length, error))
+        return error->failure == IO_BAD_INPUT && REFUSE_LINE(error, lines->number + 1, NOT_UTF8);
     lines->rest = lines->buffer + (lines->number ? 0 : byte_order_mark_length(lines->buffer));
     return true;
 }

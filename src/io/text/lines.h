@@ -3,6 +3,7 @@
 #define C3L_IO_TEXT_LINES_H
 
 #include "io/failure.h"
+#include "io/texts.h"
 
 #include <stdio.h>
 
@@ -19,6 +20,7 @@ typedef struct line_reader {
     char *buffer;
     size_t capacity;
     char *rest; /* of the buffer, after a lone carriage return */
+    recoder checker;
 } line_reader;
 
 /* `lines_close` follows either way. */

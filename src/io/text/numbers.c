@@ -2,22 +2,14 @@
 
 #include "io/failure.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define UNICODE_MINUS "\xE2\x88\x92"
 
-enum { KEPT_DIGITS = 40, WORD_DIGITS = 19, MAX_EXPONENT = 100000 };
-
-/* The significant digits of a number, as an integer. */
-typedef struct mantissa {
-    char digits[KEPT_DIGITS];
-    uint64_t word; /* their value, if there are at most WORD_DIGITS */
-    int count;
-} mantissa;
+/* The longest double, written out in full, has 1077 characters. */
+enum { MAX_LENGTH = 2000, MAX_EXPONENT = 100000 };
 
 static bool is_digit(char character) {
     return character >= '0' && character <= '9';
@@ -32,26 +24,20 @@ static const char *scan_sign(const char *text, bool *is_negative) {
     return text + (*text == '-' || *text == '+');
 }
 
-static const char *scan_digits(const char *text, mantissa *digits) {
-    int count = digits->count;
-    uint64_t word = digits->word;
-    while (count == 0 && *text == '0')
+/* Adds to the count of significant digits, which starts at the first that is not 0. */
+static const char *scan_digits(const char *text, int *count) {
+    while (*count == 0 && *text == '0')
         text++;
-    for (; is_digit(*text) && count < MAX_EXPONENT; text++, count++) {
-        if (count < KEPT_DIGITS)
-            digits->digits[count] = *text;
-        else if (digits->digits[KEPT_DIGITS - 1] == '0') /* dropped digits may still break a tie */
-            digits->digits[KEPT_DIGITS - 1] = *text;
-        word = 10 * word + (uint64_t)(*text - '0');
-    }
-    digits->count = count;
-    digits->word = word;
-    return text;
+    const char *end = text;
+    while (is_digit(*end))
+        end++;
+    *count += (int)(end - text);
+    return end;
 }
 
 /* Returns `text` unless it starts with an exponent. Fortran writes one with D. */
 static const char *scan_exponent(const char *text, int *exponent) {
-    if (!*text || !strchr("eEdD", *text))
+    if (*text != 'e' && *text != 'E' && *text != 'd' && *text != 'D')
         return text;
     bool is_negative = false;
     const char *digit = scan_sign(text + 1, &is_negative);
@@ -64,66 +50,64 @@ static const char *scan_exponent(const char *text, int *exponent) {
     return digit;
 }
 
-/* Several times faster than strtod. Where long double has 64 bits, both factors are exact in it, so
- * rounding the product again to double is right unless it lies next to a tie. */
-static bool scale_quickly(const mantissa *digits, int power, double *value) {
-    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-    if (LDBL_MANT_DIG < 64 || digits->count > WORD_DIGITS || abs(power) > 27)
-        return false;
-    long double whole = (long double)digits->word;
-    long double wide = power < 0 ? whole / powers[-power] : whole * powers[power];
-    *value = (double)(wide * (1 - 0x1p-62L));
-    return *value == (double)(wide * (1 + 0x1p-62L));
-}
-
-static double scale(const mantissa *digits, int power) {
-    double value = 0;
-    if (scale_quickly(digits, power, &value))
-        return value;
-    /* Spelled without a decimal mark, the number means the same in every locale. */
-    int kept = digits->count < KEPT_DIGITS ? digits->count : KEPT_DIGITS;
-    char text[KEPT_DIGITS + 16];
-    (void)snprintf(text, sizeof text, "0%.*se%d", kept, digits->digits,
-                   power + digits->count - kept);
-    return strtod(text, NULL);
+/* Reads the digits from `start` to `end`, with any mark, times 10^exponent. */
+static bool read_respelled(const char *start, const char *end, int exponent, double *value) {
+    char text[MAX_LENGTH + NUMBER_TEXT_SIZE], *next = text;
+    for (; start < end; start++)
+        *next++ = (char)(*start == ',' ? '.' : *start);
+    if (exponent != 0) {
+        *next++ = 'e';
+        next = number_format(exponent, next);
+    }
+    return decimal_read(text, next, value);
 }
 
 bool number_parse(const char *text, number *parsed) {
     *parsed = (number){0};
-    mantissa digits = {0};
     bool is_negative = false;
     const char *start = scan_sign(text, &is_negative);
-    const char *mark = scan_digits(start, &digits);
+    const char *mark = scan_digits(start, &parsed->significant_digits);
     const char *end = mark;
     if (*mark == '.' || *mark == ',') {
         parsed->decimal_mark = *mark;
-        end = scan_digits(mark + 1, &digits);
+        end = scan_digits(mark + 1, &parsed->significant_digits);
     }
-    int decimals = end == mark ? 0 : (int)(end - mark - 1);
-    const char *rest = scan_exponent(end, &parsed->last_place);
-    if (*rest || (mark == start && decimals == 0))
+    int decimals = end == mark ? 0 : (int)(end - mark - 1), exponent = 0;
+    const char *rest = scan_exponent(end, &exponent);
+    if (*rest || (mark == start && decimals == 0) || end - start > MAX_LENGTH)
         return false;
     parsed->has_exponent = rest != end;
-    parsed->last_place -= decimals;
-    parsed->significant_digits = digits.count;
-    parsed->value = (is_negative ? -1 : 1) * scale(&digits, parsed->last_place);
-    return isfinite(parsed->value);
+    parsed->last_place = exponent - decimals;
+    bool is_as_in_c =
+        *mark != ',' && (!*end || (*end != 'd' && *end != 'D' && end[1] != *UNICODE_MINUS));
+    bool is_in_range = is_as_in_c ? decimal_read(start, rest, &parsed->value)
+                                  : read_respelled(start, end, exponent, &parsed->value);
+    parsed->value *= is_negative ? -1 : 1;
+    /* What underflows stays 0. */
+    return is_in_range || parsed->last_place + parsed->significant_digits < 0;
+}
+
+/* In every language, a spreadsheet's error is # and a word in capitals that ends in ! or ?, but for
+ * "not available", which has a slash or is in the list below. LibreOffice also writes Err:502. */
+static bool is_spreadsheet_error(const char *text) {
+    if (text[0] != '#')
+        return strncmp(text, "Err:5", 5) == 0;
+    size_t length = strcspn(text, " abcdefghijklmnopqrstuvwxyz");
+    return length > 2 && !text[length] && !is_digit(text[1]) &&
+           (strchr("!?", text[length - 1]) || strchr(text, '/'));
 }
 
 /* How programs and spreadsheets write a value that is missing or infinite. */
 static bool is_not_finite(const char *text) {
-    static const char *const spellings[] = {"nan",   "inf",    "infinity", "NA",
-                                            "N/A",   "#N/A",   "#NUM!",    "#DIV/0!",
-                                            "#REF!", "#NAME?", "#VALUE!",  "#NULL!"};
+    static const char *const spellings[] = {
+        "nan", "inf", "infinity", "NA",      "<NA>",      "N/A",         "#N/A",
+        "#NA", "#NV", "#YOK",     "#SAKNAS", "#HIÁNYZIK", "#NEDOSTUPNÝ", "#NENÍ_K_DISPOZICI"};
     bool is_negative = false;
     text = scan_sign(text, &is_negative);
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
         if (strcasecmp(text, spellings[i]) == 0)
             return true;
-    return false;
+    return is_spreadsheet_error(text);
 }
 
 static bool starts_like_number(const char *text) {

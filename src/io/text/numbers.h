@@ -2,6 +2,7 @@
 #ifndef C3L_IO_TEXT_NUMBERS_H
 #define C3L_IO_TEXT_NUMBERS_H
 
+#include "decimal.h"
 #include "io/io.h"
 
 typedef struct number {
@@ -18,9 +19,5 @@ bool number_parse(const char *text, number *parsed);
 bool number_is_attempted(const char *text);
 /* Says why `text` is not a finite number. */
 void number_explain(const char *text, io_error *error);
-
-enum { NUMBER_TEXT_SIZE = 32 };
-/* Writes digits that read back as `value`, nearly always the fewest, and returns where they end. */
-char *number_format(double value, char *text);
 
 #endif
