@@ -11,21 +11,32 @@ enum { SMALLEST_THREADED = 96 };
 __attribute__((weak)) char *openblas_get_config(void);
 __attribute__((weak)) void MKL_Get_Version_String(char *text, int length);
 
-int cpu_thread_count(const backend *be) {
+static int threads_wanted(const backend *be) {
     if (omp_in_parallel())
         return 1;
     return be->threads > 0 ? be->threads : omp_get_max_threads();
 }
 
+int cpu_thread_count(const backend *be) {
+    int threads = cpu_reserve_threads(threads_wanted(be));
+    return threads ? threads : 1;
+}
+
 /* An OpenMP BLAS follows the calling thread's setting, so this governs it and our loops alike. */
 static void cpu_enter(backend *be, int64_t size) {
-    int threads = size < SMALLEST_THREADED ? 1 : cpu_thread_count(be);
+    cpu_count_caller(1);
+    int threads = cpu_reserve_threads(size < SMALLEST_THREADED ? 1 : threads_wanted(be));
+    if (!threads)
+        fail(be->error, C3L_OUT_OF_MEMORY,
+             "out of memory: OpenBLAS needs 128 MiB more address space for its workspace; raise "
+             "the limit (ulimit -v or -d)");
     be->callers_threads = omp_get_max_threads();
-    omp_set_num_threads(threads);
+    omp_set_num_threads(threads ? threads : 1);
 }
 
 static void cpu_leave(backend *be) {
     omp_set_num_threads(be->callers_threads);
+    cpu_count_caller(-1);
 }
 
 static void do_nothing(backend *be) {
@@ -70,6 +81,7 @@ void cpu_backend_open(backend *be) {
         .batched = &cpu_batched_ops,
         .water = &cpu_water_ops,
     };
+    cpu_look_for_limit();
     be->ops = &ops;
     be->gpu = -1;
     be->simd_level = cpu_choose_simd();

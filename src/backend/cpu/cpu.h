@@ -44,6 +44,13 @@ double *cpu_allocate(backend *be, size_t bytes);
 void cpu_release(backend *be, double *data);
 double cpu_free_bytes(backend *be);
 
+/* For a limit on the address space. The second says how many of `wanted` threads the BLAS can
+ * serve, which may be none; the third takes 1 as a call begins and -1 as it ends. */
+void cpu_look_for_limit(void);
+int cpu_reserve_threads(int wanted);
+void cpu_count_caller(int change);
+bool cpu_may_allocate(size_t bytes);
+
 void cpu_load(backend *be, c3l_array from, matrix to);
 void cpu_store(backend *be, matrix from, c3l_array to);
 void cpu_map(backend *be, map_function function, double p, double q, matrix A, matrix B, matrix C);

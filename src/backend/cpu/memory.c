@@ -12,7 +12,7 @@ double *cpu_allocate(backend *be, size_t bytes) {
     (void)be;
     bool huge = bytes >= HUGE_PAGE;
     void *data = NULL;
-    if (posix_memalign(&data, huge ? HUGE_PAGE : 64, bytes) != 0)
+    if (!cpu_may_allocate(bytes) || posix_memalign(&data, huge ? HUGE_PAGE : 64, bytes) != 0)
         return NULL;
 #ifdef MADV_HUGEPAGE
     if (huge)

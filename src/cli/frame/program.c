@@ -5,6 +5,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/plot.h"
 #include "cli/frame/report.h"
+#include "cli/frame/startup.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -59,7 +60,9 @@ static void run_arguments(const program *self, char **words, cli_job *job) {
         failure_append(&job->why, "; see '%s %s%s--help'", self->name, chosen ? chosen->name : "",
                        chosen ? " " : "");
     } else if (!job_has(job, &FLAG_VERSION) && !job_has(job, &FLAG_HELP)) {
+        startup_catch_exit(true);
         run_command(chosen, job);
+        startup_catch_exit(false);
     } else if (job->ranks->rank == 0) {
         describe(self, chosen, job);
         flush_standard_output(job);

@@ -27,6 +27,7 @@ c3l_array small_view(const small *A) {
 }
 
 void probe_expect(probe *self, c3l_status status, c3l_status expected) {
+    self->lacked_memory |= status == C3L_OUT_OF_MEMORY;
     if (status == expected || self->message[0])
         return;
     if (status == C3L_OK) {

@@ -3,6 +3,7 @@
 #define C3L_CLI_COMMANDS_SELFTEST_PROBE_H
 
 #include <c3l/c3l.h>
+#include <stdbool.h>
 
 enum { MAX_ORDER = 21 };
 
@@ -19,6 +20,7 @@ c3l_array small_view(const small *A);
 typedef struct probe {
     c3l_context *context; /* under test */
     c3l_context *cpu;
+    bool lacked_memory;
     double error;      /* the worst relative error so far */
     char message[512]; /* of the first call that did not do as expected */
 } probe;

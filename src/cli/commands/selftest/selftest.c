@@ -10,6 +10,8 @@ static const double TOLERANCE = 1e-10;
 
 static bool run_check(cli_job *job, const check *chosen, probe attempt) {
     chosen->run(&attempt);
+    if (attempt.lacked_memory)
+        fail(&job->why, EXIT_RESOURCE, "%s: %s", chosen->name, attempt.message);
     bool passed = attempt.message[0] == '\0' && attempt.error <= TOLERANCE;
     report_append(job->report, "checks",
                   json_pack("{ss sb so ss}", "name", chosen->name, "passed", passed, "error",
@@ -34,7 +36,7 @@ static void run_checks(cli_job *job, c3l_context *tested, c3l_context *cpu) {
     report_set(job->report, "device", report_text(device));
     report_set(job->report, "passed", json_integer(passed));
     report_set(job->report, "failed", json_integer(total - passed));
-    if (passed < total) {
+    if (passed < total && job->why.code == EXIT_DONE) {
         fail(&job->why, EXIT_NO_SOLUTION,
              "%d of %d checks failed: do not trust results from %s with this installation",
              total - passed, total, device);
@@ -58,7 +60,7 @@ static bool run(cli_job *job) {
     }
     c3l_context_destroy(gpu);
     c3l_context_destroy(cpu);
-    return ok;
+    return ok && job->why.code != EXIT_RESOURCE;
 }
 
 static void summarize(const cli_job *job) {
