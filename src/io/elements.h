@@ -10,6 +10,7 @@ typedef struct element_type {
     bool reversed; /* the bytes are in the other order than this machine's */
 } element_type;
 
+#define FLOAT32 ((element_type){'f', 4, false})
 #define HOST_IS_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 
 bool element_is_supported(element_type type);

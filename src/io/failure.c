@@ -27,6 +27,8 @@ void failure_prefix(io_error *error, const char *format, ...) {
 void failure_set_read(io_error *error, int code) {
     if (code == ENOMEM)
         out_of_memory(error);
+    else if (code == EBADMSG)
+        failure_set(error, IO_BAD_INPUT, "cannot be unpacked: " DAMAGED);
     else
         failure_set(error, IO_BAD_INPUT, "cannot be read (%s); check the path and its permissions",
                     strerror(code));

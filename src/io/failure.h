@@ -12,11 +12,14 @@ __attribute__((format(printf, 2, 3))) void failure_prefix(io_error *error, const
 /* Each is false, for `return REFUSE(...)`. Macros let a static analyser see that. */
 #define FAIL(error, failure, ...) (failure_set(error, failure, __VA_ARGS__), false)
 #define REFUSE(error, ...) FAIL(error, IO_BAD_INPUT, __VA_ARGS__)
+/* For a reader's `read_shape`: the entry is sound, but it is not an array of numbers. */
+#define REFUSE_KIND(shape, error, ...) ((shape)->rank = IO_NOT_NUMERIC, REFUSE(error, __VA_ARGS__))
 #define FAIL_AT(error, ...) (failure_prefix(error, __VA_ARGS__), false)
 
 /* How messages about the same cause end, whatever the format. */
 #define DAMAGED "the file is truncated or damaged; copy or save it again"
 #define NOT_REAL "only real matrices are supported; save the real part if that is what is meant"
+#define COMPLEX_VALUES "the values are complex, and " NOT_REAL
 #define TOO_MANY_AXES "it has more than 3 dimensions; save a matrix or a stack of matrices"
 
 static inline bool out_of_memory(io_error *error) {

@@ -3,23 +3,38 @@
 #include "formats.h"
 #include "npy.h"
 #include "paths.h"
+#include "replacement.h"
 #include "text/csv_matrix.h"
 #include "text/market.h"
+#include "text/octave.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+/* The length of a file's name without one of these extensions, and any .gz; 0 if it has none. */
+static size_t stem_length(const char *name, const char *extensions) {
+    char unpacked[PATH_MAX];
+    int length = (int)strlen(name) - (path_has_extension(name, ".gz") ? 3 : 0);
+    (void)snprintf(unpacked, sizeof unpacked, "%.*s", length, name);
+    return path_has_extension(unpacked, extensions) ? (size_t)(strrchr(unpacked, '.') - unpacked)
+                                                    : 0;
+}
+
+static size_t name_length(const char *file) {
+    return stem_length(file, path_has_extension(file, ".npy") ? ".npy" : ".csv .tsv .txt .mtx");
+}
+
 /* Leaves out hidden files, such as the ._A.csv that macOS adds. */
 static int is_array_file(const struct dirent *file) {
-    return file->d_name[0] != '.' && path_has_extension(file->d_name, ".csv .txt .npy .mtx");
+    return file->d_name[0] != '.' && name_length(file->d_name) > 0;
 }
 
 static bool add_file(io_source *source, const char *name, io_error *error) {
-    size_t stem_length = (size_t)(strrchr(name, '.') - name);
-    source_entry *entry = source_add_entry(source, name, stem_length, 0, error);
+    source_entry *entry = source_add_entry(source, name, name_length(name), 0, error);
     if (!entry)
         return false;
     const char *slash = source->path[strlen(source->path) - 1] == '/' ? "" : "/";
@@ -41,8 +56,9 @@ static bool open_folder(io_source *source, io_error *error) {
     }
     free((void *)files);
     if (count == 0)
-        return REFUSE(error, "the folder has no .csv, .txt, .npy or .mtx file; save one file a "
-                             "matrix in it (A.csv, C.csv and so on)");
+        return REFUSE(error,
+                      "the folder has no .csv, .tsv, .txt, .npy or .mtx file; save one file a "
+                      "matrix in it (A.csv, C.csv and so on)");
     return is_listed;
 }
 
@@ -52,49 +68,43 @@ static bool read_file_bytes(void *file, void *bytes, size_t count, io_error *err
     return ferror(file) ? cannot_read(error, errno) : REFUSE(error, "it ends early: " DAMAGED);
 }
 
-static bool open_bytes(const char *path, byte_stream *stream, io_error *error) {
+/* Reads the shape, the values or the texts, whichever is not NULL. */
+static bool read_npy(const char *path, io_shape *shape, io_array *array, io_texts *texts,
+                     io_error *error) {
     struct stat status;
     FILE *file = stat(path, &status) == 0 ? fopen(path, "rbe") : NULL;
     if (!file)
         return cannot_read(error, errno);
-    *stream = (byte_stream){read_file_bytes, file, status.st_size};
-    return true;
-}
-
-static bool read_npy_shape(const char *path, io_shape *shape, io_error *error) {
-    byte_stream stream;
-    if (!open_bytes(path, &stream, error))
-        return false;
-    npy_header header = {0};
-    bool is_read = npy_read_header(stream, &header, error);
-    (void)fclose(stream.handle);
-    *shape = header.shape;
-    return is_read;
-}
-
-static bool read_npy_file(const char *path, io_array *array, io_error *error) {
-    byte_stream stream;
-    if (!open_bytes(path, &stream, error))
-        return false;
-    bool is_read = npy_read(stream, array, error);
-    (void)fclose(stream.handle);
+    byte_stream stream = {read_file_bytes, file, status.st_size};
+    bool is_read = (!shape || npy_read_shape(stream, shape, error)) &&
+                   (!array || npy_read(stream, array, error)) &&
+                   (!texts || npy_read_texts(stream, texts, error));
+    (void)fclose(file);
     return is_read;
 }
 
 static bool read_file(io_source *source, source_entry *entry, io_array *array, io_error *error) {
+    if (!replacement_check_input(entry->file, error))
+        return false;
     if (path_has_extension(entry->file, ".npy"))
-        return read_npy_file(entry->file, array, error);
-    if (path_has_extension(entry->file, ".mtx"))
+        return read_npy(entry->file, NULL, array, NULL, error);
+    if (stem_length(entry->file, ".mtx"))
         return market_read(entry->file, array, error);
+    if (octave_is_text(entry->file))
+        return octave_read_one(entry->file, entry->name, NULL, array, NULL, error);
     return csv_matrix_read(source, entry, array, error);
 }
 
 static bool read_file_shape(io_source *source, source_entry *entry, io_shape *shape,
                             io_error *error) {
+    if (!replacement_check_input(entry->file, error))
+        return false;
     if (path_has_extension(entry->file, ".npy"))
-        return read_npy_shape(entry->file, shape, error);
-    if (path_has_extension(entry->file, ".mtx"))
+        return read_npy(entry->file, shape, NULL, NULL, error);
+    if (stem_length(entry->file, ".mtx"))
         return market_read_shape(entry->file, shape, error);
+    if (octave_is_text(entry->file))
+        return octave_read_one(entry->file, entry->name, shape, NULL, NULL, error);
     /* A table has no header, so it is read now and held for io_read. */
     if (!entry->held.view.data && !csv_matrix_read(source, entry, &entry->held, error))
         return false;
@@ -102,8 +112,21 @@ static bool read_file_shape(io_source *source, source_entry *entry, io_shape *sh
     return true;
 }
 
+/* The other formats hold only numbers, and keep the error that reading their shape has set. */
+static bool read_file_texts(io_source *source, source_entry *entry, io_texts *texts,
+                            io_error *error) {
+    (void)source;
+    if (!replacement_check_input(entry->file, error))
+        return false;
+    if (path_has_extension(entry->file, ".npy"))
+        return read_npy(entry->file, NULL, NULL, texts, error);
+    return octave_is_text(entry->file) &&
+           octave_read_one(entry->file, entry->name, NULL, NULL, texts, error);
+}
+
 const format_reader *folder_reader(io_error *error) {
-    static const format_reader reader = {open_folder, read_file_shape, read_file, NULL, NULL, NULL};
+    static const format_reader reader = {open_folder, read_file_shape, read_file, NULL,
+                                         NULL,        read_file_texts};
     (void)error;
     return &reader;
 }

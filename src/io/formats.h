@@ -4,24 +4,43 @@
 
 #include "table.h"
 
+typedef enum variable_kind {
+    VARIABLE_DAMAGED,
+    VARIABLE_DENSE,
+    VARIABLE_SPARSE, /* any matrix of which the file does not list every entry */
+    VARIABLE_TEXT,
+    VARIABLE_CELL,
+    VARIABLE_OBJECT /* or a struct, a function handle, or whatever else */
+} variable_kind;
+
+/* What a MATLAB or Octave file tells of a variable before its values. */
+typedef struct variable_info {
+    variable_kind kind;
+    bool is_complex;
+    io_shape shape; /* with a stack's number last; the rank may be over 3 */
+} variable_info;
+
 typedef struct source_entry {
     char *name;
     char *file;       /* in a folder, the entry's own path */
     int64_t position; /* the format's own number for it */
     int64_t most;     /* as io_limit_table has set it, or 0 */
     io_array held;    /* read already, because only that told its shape */
+    variable_info variable;
 } source_entry;
 
 typedef struct format_reader {
     /* Sets the source's state, and adds its entries. `close` is called if there is a state. */
     bool (*open)(io_source *source, io_error *error);
+    /* Fails by REFUSE_KIND for an entry that is sound, but no array of numbers. */
     bool (*read_shape)(io_source *source, source_entry *entry, io_shape *shape, io_error *error);
     /* On failure the caller frees whatever `array` was given. */
     bool (*read)(io_source *source, source_entry *entry, io_array *array, io_error *error);
     void (*close)(io_source *source);
-    /* These two may be NULL. The first is io_read_part, and is given only ranges that fit. */
+    /* io_read_part, which is given only ranges that fit. It may be NULL. */
     bool (*read_part)(io_source *source, source_entry *entry, io_range range, io_array *array,
                       io_error *error);
+    /* Called when `read_shape` has failed. */
     bool (*read_texts)(io_source *source, source_entry *entry, io_texts *texts, io_error *error);
 } format_reader;
 

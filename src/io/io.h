@@ -14,7 +14,8 @@ typedef struct io_error {
     char message[1024];
 } io_error;
 
-/* A .npz, .mat or .json file, or a folder with one .csv, .txt, .npy or .mtx file an array. */
+/* A .npz, .mat or .json file, a file in Octave's text format, or a folder with one file an array.
+ */
 typedef struct io_source io_source;
 
 /* A stack of matrices has rank 3 with the matrix's number first, whichever way its file has it. */
@@ -48,6 +49,11 @@ const char *io_advice_on_missing(const io_source *source);
 void io_limit_table(io_source *source, int64_t entry, int64_t most);
 /* From the header alone where the format has one, checked against the file's length. */
 bool io_read_shape(io_source *source, int64_t entry, io_shape *shape, io_error *error);
+/* The same for an entry that may have nothing to do with the caller. Text, a cell, an object or an
+ * array of more than 3 dimensions gets the rank IO_NOT_NUMERIC. It fails if the entry is damaged,
+ * or may hold numbers that cannot be read. A complex array tells its shape. */
+enum { IO_NOT_NUMERIC = -1 };
+bool io_probe_shape(io_source *source, int64_t entry, io_shape *shape, io_error *error);
 /* Refuses values that are complex, not numbers or not finite, saying where. */
 bool io_read(io_source *source, int64_t entry, io_array *array, io_error *error);
 
@@ -94,11 +100,9 @@ bool io_check_size(const io_sink *sink, int64_t numbers, io_error *error);
 /* Takes a float64 host view of rank 0 to 3 and any strides; it may be freed on return. */
 bool io_write(io_sink *sink, const char *name, c3l_array view, io_error *error);
 
-/* The same for a file of any name, whose contents are written by one of the two that follow. */
+/* The same for a file of any name, whose contents io_write_bytes writes. */
 io_sink *io_create_plain(const char *path, io_error *error);
 bool io_write_bytes(io_sink *sink, const void *bytes, size_t size, io_error *error);
-/* An empty file for another program to fill, which then becomes the output; NULL on failure. */
-const char *io_draft_path(io_sink *sink, io_error *error);
 
 /* Does all of io_commit but the renaming, so that several files can succeed or fail together. */
 bool io_finish(io_sink *sink, io_error *error);

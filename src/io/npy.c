@@ -28,6 +28,8 @@ static bool read_chunk(byte_stream stream, element_type type, int64_t count, dou
 }
 
 static bool read_values(byte_stream stream, npy_header header, io_array *array, io_error *error) {
+    if (header.type.kind == 'c')
+        return REFUSE(error, COMPLEX_VALUES);
     double *values = array_allocate(array, header.shape, header.order, error);
     if (!values)
         return false;
@@ -37,6 +39,13 @@ static bool read_values(byte_stream stream, npy_header header, io_array *array, 
         if (!read_chunk(stream, header.type, chunk_length(done, count), values + done, error))
             return false;
     return true;
+}
+
+bool npy_read_shape(byte_stream stream, io_shape *shape, io_error *error) {
+    npy_header header = {0};
+    bool is_read = npy_read_header(stream, &header, error);
+    *shape = header.shape;
+    return is_read;
 }
 
 bool npy_read(byte_stream stream, io_array *array, io_error *error) {
@@ -56,7 +65,8 @@ bool npy_read_part(byte_stream stream, io_range range, io_array *array, io_error
     npy_header header;
     if (!npy_read_header(stream, &header, error))
         return false;
-    if (header.shape.rank == 0 || (header.shape.rank == 3 && header.order == COLUMN_MAJOR))
+    if (header.type.kind == 'c' || header.shape.rank == 0 ||
+        (header.shape.rank == 3 && header.order == COLUMN_MAJOR))
         return read_values(stream, header, array, error) && array_keep_part(array, range, error);
     int64_t *extent = &header.shape.extent[shape_part_axis(header.shape)];
     *extent = range.first;
@@ -65,23 +75,18 @@ bool npy_read_part(byte_stream stream, io_range range, io_array *array, io_error
     return skip_bytes(stream, bytes_before, error) && read_values(stream, header, array, error);
 }
 
-static const char *encoding_of(element_type type) {
-    if (type.kind == 'S')
-        return "UTF-8";
-    return type.reversed == HOST_IS_LITTLE_ENDIAN ? "UTF-32BE" : "UTF-32LE";
-}
-
 bool npy_read_texts(byte_stream stream, io_texts *texts, io_error *error) {
     npy_header header;
     if (!npy_read_text_header(stream, &header, error))
         return false;
     size_t size = (size_t)header.type.size;
+    const char *encoding = unicode_encoding(header.type.kind == 'U' ? 4 : 1, header.type.reversed);
     char *stored = malloc(size);
     recoder coder = {0};
     bool is_read = stored || out_of_memory(error);
     for (int64_t left = shape_count(header.shape); is_read && left > 0; left--)
         is_read = stream.read(stream.handle, stored, size, error) &&
-                  recode(&coder, "UTF-8", encoding_of(header.type), stored, size, error) &&
+                  recode(&coder, "UTF-8", encoding, stored, size, error) &&
                   io_texts_append(texts, coder.text, error);
     recoder_free(&coder);
     free(stored);

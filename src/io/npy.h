@@ -27,6 +27,7 @@ typedef struct npy_header {
 bool npy_read_header(byte_stream stream, npy_header *header, io_error *error);
 /* The same for an array of strings, whose type's size is that of one, in bytes. */
 bool npy_read_text_header(byte_stream stream, npy_header *header, io_error *error);
+bool npy_read_shape(byte_stream stream, io_shape *shape, io_error *error);
 bool npy_read(byte_stream stream, io_array *array, io_error *error);
 /* Holds no more than the part, unless a stack is in Fortran's order. It may stop before the end. */
 bool npy_read_part(byte_stream stream, io_range range, io_array *array, io_error *error);

@@ -20,33 +20,17 @@ static const char *value_of(const char *dictionary, const char *key) {
     return colon ? colon + 1 + strspn(colon + 1, " ") : "";
 }
 
+/* A string's size is in bytes. Records are of the kind 'V'. */
 static bool parse_type(const char *text, element_type *type, io_error *error) {
+    enum { MOST_CHARACTERS = 1 << 20 };
+    *type = (element_type){.kind = 'V'};
     if (text[0] == '[')
-        return REFUSE(error, "it holds records; save each field as a plain array of numbers");
+        return true;
     if (strlen(text) < 4 || !strchr("'\"", text[0]) || !strchr("<>|=", text[1]))
         return malformed(error);
     long size = strtol(text + 3, NULL, 10);
     type->kind = text[2];
-    type->size = size > 0 && size <= 64 ? (int)size : 0;
-    type->reversed = text[1] == (HOST_IS_LITTLE_ENDIAN ? '>' : '<');
-    if (type->kind == 'c')
-        return REFUSE(error, "the values are complex, and " NOT_REAL);
-    if (type->kind == 'O')
-        return REFUSE(error, "it holds Python objects, not numbers; save a plain array, with "
-                             ".toarray() for a sparse matrix or else .astype(float)");
-    return element_is_supported(*type) ||
-           REFUSE(error, "its type '%.*s' does not hold numbers; save it with .astype(float)",
-                  (int)strcspn(text + 1, "'\""), text + 1);
-}
-
-static bool parse_text_type(const char *text, element_type *type, io_error *error) {
-    enum { MOST_CHARACTERS = 1 << 20 };
-    bool is_text = strlen(text) > 3 && (text[2] == 'U' || text[2] == 'S');
-    long width = is_text ? strtol(text + 3, NULL, 10) : 0;
-    if (width < 1 || width > MOST_CHARACTERS)
-        return REFUSE(error, "it is not an array of strings; save it with .astype(str)");
-    type->kind = text[2];
-    type->size = (int)width * (type->kind == 'U' ? 4 : 1);
+    type->size = size > 0 && size <= MOST_CHARACTERS ? (int)size * (text[2] == 'U' ? 4 : 1) : 0;
     type->reversed = text[1] == (HOST_IS_LITTLE_ENDIAN ? '>' : '<');
     return true;
 }
@@ -63,7 +47,7 @@ static bool parse_shape(const char *text, io_shape *shape, io_error *error) {
     text += 1 + strspn(text + 1, " ");
     while (isdigit((unsigned char)*text)) {
         if (shape->rank == 3)
-            return REFUSE(error, TOO_MANY_AXES);
+            return REFUSE_KIND(shape, error, TOO_MANY_AXES);
         char *end = NULL;
         shape->extent[shape->rank++] = strtoll(text, &end, 10);
         text = end + strspn(end, "L, "); /* Python 2 wrote 3L */
@@ -87,10 +71,7 @@ static bool read_preamble(byte_stream stream, int64_t *preamble_size, int64_t *l
     return *length <= MAX_HEADER_LENGTH || malformed(error);
 }
 
-typedef bool (*type_parser)(const char *text, element_type *type, io_error *error);
-
-static bool read_header(byte_stream stream, type_parser parse, npy_header *header,
-                        io_error *error) {
+static bool read_header(byte_stream stream, npy_header *header, io_error *error) {
     char dictionary[MAX_HEADER_LENGTH + 1];
     int64_t preamble_size = 0;
     int64_t length = 0;
@@ -98,17 +79,43 @@ static bool read_header(byte_stream stream, type_parser parse, npy_header *heade
         !stream.read(stream.handle, dictionary, (size_t)length, error))
         return false;
     dictionary[length] = '\0';
-    return parse(value_of(dictionary, "descr"), &header->type, error) &&
+    return parse_type(value_of(dictionary, "descr"), &header->type, error) &&
            parse_order(value_of(dictionary, "fortran_order"), &header->order, error) &&
            parse_shape(value_of(dictionary, "shape"), &header->shape, error) &&
-           shape_check_fits(header->shape, header->type.size, stream.size - preamble_size - length,
-                            error);
+           shape_check_fits(header->shape, header->type.kind == 'O' ? 0 : header->type.size,
+                            stream.size - preamble_size - length, error);
+}
+
+/* An array of objects may well hold numbers. A single object, such as None or a dict, does not,
+ * unless it is a sparse matrix, whose module its pickle names near the start. */
+static bool refuse_objects(byte_stream stream, io_shape *shape, io_error *error) {
+    enum { SHORTEST_SPARSE = 400 };
+    char pickle[SHORTEST_SPARSE];
+    if (shape->rank == 0 && !(stream.read(stream.handle, pickle, sizeof pickle, error) &&
+                              memmem(pickle, sizeof pickle, "scipy.sparse", 12)))
+        shape->rank = IO_NOT_NUMERIC;
+    return REFUSE(error,
+                  "it holds Python objects, not numbers; save a plain array, with .toarray() "
+                  "for a sparse matrix, .astype(str) for text, or else .astype(float)");
 }
 
 bool npy_read_header(byte_stream stream, npy_header *header, io_error *error) {
-    return read_header(stream, parse_type, header, error);
+    if (!read_header(stream, header, error))
+        return false;
+    element_type type = header->type;
+    if (type.kind == 'O')
+        return refuse_objects(stream, &header->shape, error);
+    if (type.kind == 'V')
+        return REFUSE_KIND(&header->shape, error,
+                           "it holds records; save each field as a plain array of numbers");
+    if (strchr("USMm", type.kind))
+        return REFUSE_KIND(&header->shape, error,
+                           "it holds text or times, not numbers; save it with .astype(float)");
+    return element_is_supported(type) || (type.kind == 'c' && type.size > 0) || malformed(error);
 }
 
 bool npy_read_text_header(byte_stream stream, npy_header *header, io_error *error) {
-    return read_header(stream, parse_text_type, header, error);
+    return read_header(stream, header, error) &&
+           ((strchr("US", header->type.kind) && header->type.size > 0) ||
+            REFUSE(error, "it is not an array of strings; save it with .astype(str)"));
 }

@@ -97,10 +97,8 @@ static bool read_npz_shape(io_source *source, source_entry *entry, io_shape *sha
     byte_stream stream = {0};
     if (!open_member(source, entry, &stream, error))
         return false;
-    npy_header header = {0};
-    bool is_read = npy_read_header(stream, &header, error);
+    bool is_read = npy_read_shape(stream, shape, error);
     zip_fclose(stream.handle);
-    *shape = header.shape;
     return is_read;
 }
 

@@ -4,6 +4,7 @@
 #include "formats.h"
 #include "paths.h"
 #include "text/numbers.h"
+#include "text/octave.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ static const char *why_unsupported(const char *path) {
     if (path_has_extension(path, WORKBOOK_EXTENSIONS))
         return "a workbook cannot be read; save each matrix as CSV into one folder (A.csv, C.csv "
                "and so on), and give the folder";
-    if (path_has_extension(path, ".csv .txt .npy .mtx"))
+    if (path_has_extension(path, ".csv .tsv .txt .npy .mtx .gz"))
         return "this kind of file holds one matrix; put one file a matrix into a folder (A.csv, "
                "C.csv and so on), and give the folder";
     return "unknown format; give a .npz, .mat or .json file, or a folder with one .csv, .txt, "
@@ -25,6 +26,8 @@ static const char *why_unsupported(const char *path) {
 static const format_reader *reader_for_file(const char *path, io_error *error) {
     if (path_has_extension(path, ".npz"))
         return npz_reader(error);
+    if (octave_is_text(path))
+        return &octave_reader;
     if (path_has_extension(path, ".mat"))
         return mat_reader(error);
     if (path_has_extension(path, ".json"))
@@ -85,6 +88,10 @@ bool io_read_shape(io_source *source, int64_t entry, io_shape *shape, io_error *
            fail_at_entry(source, listed, error);
 }
 
+bool io_probe_shape(io_source *source, int64_t entry, io_shape *shape, io_error *error) {
+    return io_read_shape(source, entry, shape, error) || shape->rank == IO_NOT_NUMERIC;
+}
+
 static bool read_unchecked(io_source *source, int64_t entry, io_array *array, io_error *error) {
     source_entry *listed = &source->entries[entry];
     *array = listed->held;
@@ -134,8 +141,8 @@ static bool read_numbers_as_texts(io_source *source, int64_t entry, io_texts *te
 
 bool io_read_texts(io_source *source, int64_t entry, io_texts *texts, io_error *error) {
     source_entry *listed = &source->entries[entry];
-    io_shape shape;
-    if (!source->reader->read_texts || io_read_shape(source, entry, &shape, error))
+    io_shape shape = {0};
+    if (source->reader->read_shape(source, listed, &shape, error))
         return read_numbers_as_texts(source, entry, texts, error);
     return source->reader->read_texts(source, listed, texts, error) ||
            fail_at_entry(source, listed, error);

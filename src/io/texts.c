@@ -1,5 +1,6 @@
 #include "texts.h"
 
+#include "elements.h"
 #include "failure.h"
 
 #include <errno.h>
@@ -47,6 +48,12 @@ void io_texts_free(io_texts *texts) {
     free(texts->bytes);
     free(texts->starts);
     *texts = (io_texts){0};
+}
+
+const char *unicode_encoding(int unit_size, bool reversed) {
+    static const char *const names[][2] = {
+        {"UTF-8", "UTF-8"}, {"UTF-16LE", "UTF-16BE"}, {"UTF-32LE", "UTF-32BE"}};
+    return names[unit_size / 2][reversed == HOST_IS_LITTLE_ENDIAN];
 }
 
 void recoder_free(recoder *coder) {

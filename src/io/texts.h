@@ -17,7 +17,9 @@ typedef struct recoder {
     iconv_t converter;
 } recoder;
 
-#define HOST_UTF32 (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "UTF-32LE" : "UTF-32BE")
+/* The name of Unicode in units of 1, 2 or 4 bytes, in this machine's byte order or the other. */
+const char *unicode_encoding(int unit_size, bool reversed);
+#define HOST_UTF32 unicode_encoding(4, false)
 
 /* Refuses bytes that are not valid in `from`. `to` must be the same in each call. */
 bool recode(recoder *coder, const char *to, const char *from, const void *bytes, size_t size,

@@ -22,9 +22,13 @@ endif()
 
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 
-# c3l_fuzzer(NAME SEEDS pattern... [LIBRARIES target...]) builds NAME.c; patterns are under tests/.
+# c3l_fuzzer(NAME [SOURCE file] SEEDS pattern... [LIBRARIES target...]) builds NAME.c, unless it is
+# given a source. Patterns are under tests/.
 function(c3l_fuzzer name)
-  cmake_parse_arguments(ARG "" "" "SEEDS;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" SOURCE "SEEDS;LIBRARIES" ${ARGN})
+  if(NOT ARG_SOURCE)
+    set(ARG_SOURCE ${name}.c)
+  endif()
   set(tests ${PROJECT_SOURCE_DIR}/tests)
   list(TRANSFORM ARG_SEEDS PREPEND ${tests}/)
   file(GLOB_RECURSE files RELATIVE ${tests} CONFIGURE_DEPENDS ${ARG_SEEDS})
@@ -33,7 +37,7 @@ function(c3l_fuzzer name)
     configure_file(${tests}/${file} ${seeds}/${name}/${flat} COPYONLY)
   endforeach()
 
-  add_executable(fuzz_${name} ${name}.c)
+  add_executable(fuzz_${name} ${ARG_SOURCE})
   target_link_libraries(fuzz_${name} PRIVATE c3l_fuzz_harness ${ARG_LIBRARIES})
   set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   if(is_fuzzing)
@@ -52,6 +56,13 @@ foreach(archive samples/arrays samples/names same_system/numpy_mixed_types)
        DESTINATION ${seeds}/npy)
 endforeach()
 c3l_fuzzer(market SEEDS fixtures/*.mtx)
+c3l_fuzzer(octave SOURCE variables.c SEEDS fixtures/*_text.mat fixtures/*_gzip.mat
+           LIBRARIES c3l_opens_mat)
+if(C3L_HAVE_MATIO IN_LIST formats)
+  c3l_fuzzer(mat SOURCE variables.c LIBRARIES c3l_opens_mat
+             SEEDS fixtures/*_v[67].mat fixtures/scipy*.mat fixtures/names.mat fixtures/ss_and*.mat)
+  c3l_fuzzer(hdf5 SOURCE variables.c SEEDS fixtures/*_v73.mat LIBRARIES c3l_opens_mat)
+endif()
 c3l_fuzzer(csv SEEDS fixtures/*.csv fixtures/*.txt)
 c3l_fuzzer(agent SEEDS fixtures/agents/*_v1.npz agent/saved/*.c3l
            LIBRARIES c3l_cli PkgConfig::LIBZIP)

@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:?give the CPU seconds for each parser}
 names=("${@:2}")
-[ $# -gt 1 ] || names=(npy market csv checkpoint agent)
+[ $# -gt 1 ] || names=(npy market csv mat octave checkpoint agent)
 build=$PWD/build/fuzz
 
 cmake -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
@@ -20,7 +20,9 @@ ulimit -S -t "$seconds"
 for name in "${names[@]}"; do
     mkdir -p "$build/corpus/$name" "$build/finds" "$scratch/$name"
     cd "$scratch/$name"
-    time OMP_NUM_THREADS=1 "$build/tests/fuzz/fuzz_$name" -max_len=5000 -malloc_limit_mb=64 \
+    length=5000
+    [ "$name" != hdf5 ] || length=20000
+    time OMP_NUM_THREADS=1 "$build/tests/fuzz/fuzz_$name" -max_len=$length -malloc_limit_mb=64 \
         -timeout=60 -use_value_profile=1 -print_final_stats=1 -artifact_prefix="$build/finds/$name-" \
         "$build/corpus/$name" "$build/tests/fuzz/seeds/$name"
 done

@@ -68,7 +68,7 @@ Test(damage, mat_dimensions_must_match_the_values) {
     cr_assert_eq(original.at[ROWS_OF_FIRST_VARIABLE], 3);
     original.at[ROWS_OF_FIRST_VARIABLE] = 4;
     save_bytes("claims.mat", original.at, original.size);
-    expect_refusal("claims.mat", "A", "the variable at byte 128 claims more than the file holds");
+    expect_refusal("claims.mat", "A", "array A: it claims more than the file holds");
 }
 
 Test(damage, an_npz_header_must_match_its_member) {

@@ -78,7 +78,8 @@ Test(sources, what_is_not_a_source_gets_advice) {
     expect_refusal("plant.h5", "A", "give a .npz, .mat or .json file");
     expect_refusal(SAME_SYSTEM "pandas/A.csv", "A", "give the folder");
     expect_refusal(SAME_SYSTEM "numpy_npy/A.npy", "A", "give the folder");
-    expect_refusal(SAMPLES "octave_text.mat", "R", "Octave's text format");
+    save_text("plant.mat", "Octave-1-L");
+    expect_refusal("plant.mat", "A", "save it with -v7");
     expect_refusal(SAMPLES "ss_alone.mat", "A", "ssdata");
     cr_assert_eq(mkfifo("pipe.json", 0600), 0);
     expect_refusal("pipe.json", "A", "a pipe or device");

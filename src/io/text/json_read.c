@@ -63,7 +63,7 @@ static bool first_lengths(const json_t *value, io_shape *shape, io_error *error)
     *shape = (io_shape){0};
     for (; json_is_array(value); value = json_array_get(value, 0)) {
         if (shape->rank == 3)
-            return REFUSE(error, TOO_MANY_AXES);
+            return REFUSE_KIND(shape, error, TOO_MANY_AXES);
         shape->extent[shape->rank++] = (int64_t)json_array_size(value);
     }
     return true;
@@ -118,10 +118,24 @@ static bool read_elements(const json_t *value, io_shape shape, double *values, i
     return true;
 }
 
+/* A number in quotes counts, since it was meant as one. */
+static bool has_number(const json_t *value) { // NOLINT(misc-no-recursion): Jansson limits the depth
+    number parsed;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (has_number(json_array_get(value, i)))
+            return true;
+    return json_is_number(value) || json_is_boolean(value) ||
+           (json_is_string(value) && number_parse(json_string_value(value), &parsed));
+}
+
 static bool read_json_shape(io_source *source, source_entry *entry, io_shape *shape,
                             io_error *error) {
     const json_t *value = json_object_get(source->state, entry->name);
-    return first_lengths(value, shape, error) && read_elements(value, *shape, NULL, error);
+    if (first_lengths(value, shape, error) && read_elements(value, *shape, NULL, error))
+        return true;
+    if (!has_number(value))
+        shape->rank = IO_NOT_NUMERIC;
+    return false;
 }
 
 /* Jansson does not keep the text, but 15 digits give back any that was no longer. */
@@ -150,9 +164,21 @@ static bool read_json(io_source *source, source_entry *entry, io_array *array, i
     return true;
 }
 
+static bool read_json_texts(io_source *source, source_entry *entry, io_texts *texts,
+                            io_error *error) {
+    const json_t *list = json_object_get(source->state, entry->name);
+    size_t count = 0;
+    for (; json_is_string(json_array_get(list, count)); count++)
+        if (!io_texts_append(texts, json_string_value(json_array_get(list, count)), error))
+            return false;
+    return (count > 0 && count == json_array_size(list)) ||
+           REFUSE(error,
+                  "it is not a list of names; write all of them in quotes, or all as numbers");
+}
+
 const format_reader *json_reader(io_error *error) {
-    static const format_reader reader = {open_json, read_json_shape, read_json, close_json, NULL,
-                                         NULL};
+    static const format_reader reader = {open_json, read_json_shape, read_json, close_json,
+                                         .read_texts = read_json_texts};
     (void)error;
     return &reader;
 }

@@ -1,21 +1,19 @@
 #include "lines.h"
 
+#include "io/gzip.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 size_t byte_order_mark_length(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
 bool lines_open(line_reader *lines, const char *path, io_error *error) {
-    *lines = (line_reader){.file = fopen(path, "rbe")};
-    struct stat status;
-    if (!lines->file || fstat(fileno(lines->file), &status) != 0)
-        return cannot_read(error, errno);
-    lines->file_size = status.st_size;
-    return true;
+    *lines = (line_reader){0};
+    lines->file = open_unpacked(path, &lines->file_size, error);
+    return lines->file != NULL;
 }
 
 void lines_close(line_reader *lines) {
@@ -36,8 +34,8 @@ static bool is_ascii(const char *text, size_t length) {
 /* Leaves `rest` NULL at the end of the file. */
 static bool fill_buffer(line_reader *lines, io_error *error) {
     ssize_t length = getline(&lines->buffer, &lines->capacity, lines->file);
-    if (length < 0)
-        return feof(lines->file) || cannot_read(error, errno);
+    if (length < 0 || ferror_unlocked(lines->file))
+        return (feof(lines->file) && !ferror(lines->file)) || cannot_read(error, errno);
     if (strlen(lines->buffer) != (size_t)length)
         return REFUSE_LINE(error, lines->number + 1, NOT_UTF8);
     if (!is_ascii(lines->buffer, (size_t)length) &&

@@ -1,4 +1,4 @@
-/* A UTF-8 text file, a line at a time. */
+/* A UTF-8 text file, gzipped or not, a line at a time. */
 #ifndef C3L_IO_TEXT_LINES_H
 #define C3L_IO_TEXT_LINES_H
 
@@ -9,7 +9,7 @@
 
 typedef struct line_reader {
     FILE *file;
-    int64_t file_size;
+    int64_t file_size; /* or for a gzipped file, the most that it could unpack to */
     /* The current line, counted from 1, without its ending or a byte-order mark. The caller may
      * change its characters. NULL after the last. */
     char *text;

@@ -14,7 +14,7 @@ typedef struct market_file {
     char *words[MAX_WORDS]; /* of the current line */
     int word_count;         /* 0 at the end of the file */
 
-    bool is_sparse, is_pattern;
+    bool is_sparse, is_pattern, is_complex;
     int mirror; /* the factor from an entry to the one across the diagonal; 0 if general */
     int64_t rows, columns, stored_count;
     digit_tally digits;
@@ -45,8 +45,7 @@ static bool word_is(const market_file *file, int position, const char *expected)
 static bool read_banner(market_file *file, io_error *error) {
     if (!next_words(file, false, error))
         return false;
-    if (word_is(file, 3, "complex"))
-        return REFUSE_LINE(error, file->lines.number, "the values are complex, and " NOT_REAL);
+    file->is_complex = word_is(file, 3, "complex");
     file->is_sparse = word_is(file, 2, "coordinate");
     file->is_pattern = file->is_sparse && word_is(file, 3, "pattern");
     file->mirror = word_is(file, 4, "symmetric") || word_is(file, 4, "hermitian");
@@ -54,7 +53,8 @@ static bool read_banner(market_file *file, io_error *error) {
     bool is_real = word_is(file, 3, "real") || word_is(file, 3, "double") ||
                    word_is(file, 3, "integer") || word_is(file, 3, "unsigned-integer");
     if (word_is(file, 0, "%%MatrixMarket") && word_is(file, 1, "matrix") &&
-        (file->is_sparse || word_is(file, 2, "array")) && (is_real || file->is_pattern) &&
+        (file->is_sparse || word_is(file, 2, "array")) &&
+        (is_real || file->is_pattern || file->is_complex) &&
         (file->mirror || word_is(file, 4, "general")))
         return true;
     return REFUSE_LINE(error, 1,
@@ -188,7 +188,8 @@ bool market_read_shape(const char *path, io_shape *shape, io_error *error) {
 bool market_read(const char *path, io_array *array, io_error *error) {
     market_file file = {0};
     double *values = NULL;
-    if (open_market(&file, path, error))
+    if (open_market(&file, path, error) &&
+        (!file.is_complex || REFUSE_LINE(error, 1, COMPLEX_VALUES)))
         values = array_allocate(array, matrix_shape(&file), COLUMN_MAJOR, error);
     bool is_read = values && read_entries(&file, values, error);
     tally_set_rounding(&file.digits, array);
