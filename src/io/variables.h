@@ -38,6 +38,7 @@ bool append_row(recoder *coder, const char *encoding, const void *bytes, size_t 
 bool append_rows(recoder *coder, io_shape shape, stored_elements units, io_texts *texts,
                  io_error *error);
 
-#define SIZES_DISAGREE "it claims more than the file holds, or its sizes disagree: " DAMAGED
+#define SIZES_DISAGREE                                                                             \
+    "it claims more than the file holds, or its sizes or checksum are wrong: " DAMAGED
 
 #endif

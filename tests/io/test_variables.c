@@ -150,6 +150,31 @@ Test(variables, damage_to_a_variable_refuses_that_one_alone) {
     expect_array("damaged.mat", "singles", "[[0.5 2]]");
 }
 
+Test(variables, a_stack_of_stacks_with_values_of_no_type_is_passed_over) {
+    static file_bytes file;
+    load_bytes(V6, &file);
+    char *name = memmem(file.at, file.size, "rank4", 5);
+    cr_assert(name);
+    name[8] = 0;
+    save_bytes("damaged.mat", file.at, file.size);
+    expect_rank("damaged.mat", "rank4", IO_NOT_NUMERIC);
+}
+
+/* An optional term that is damaged must not pass for an object, and so be left out. */
+Test(variables, a_changed_bit_does_not_change_a_compressed_variables_kind) {
+    static file_bytes file;
+    load_bytes(SAME_SYSTEM "octave_v7.mat", &file);
+    for (size_t bit = 8 * (file.size - 60); bit < 8 * file.size; bit++) {
+        file.at[bit / 8] = (char)(file.at[bit / 8] ^ 1 << bit % 8);
+        save_bytes("changed.mat", file.at, file.size);
+        file.at[bit / 8] = (char)(file.at[bit / 8] ^ 1 << bit % 8);
+        io_shape shape = {0};
+        io_error error;
+        read_named_shape("changed.mat", "R", &shape, &error);
+        cr_assert_neq(shape.rank, IO_NOT_NUMERIC, "bit %zu", bit);
+    }
+}
+
 #define NAMED_A "# Created by Octave\n# name: A\n# type: "
 #define SPARSE_A NAMED_A "sparse matrix\n# nnz: 2\n# rows: 2\n# columns: 3\n"
 

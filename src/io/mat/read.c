@@ -66,7 +66,8 @@ static bool load(const io_source *source, int64_t position, bool is_whole, tag *
     int status = inflate_bytes(mat->file, stored->size, is_whole ? SIZE_MAX : CHUNK, bytes, error);
     if (status == Z_MEM_ERROR)
         return out_of_memory(error);
-    return !is_whole || status == Z_STREAM_END || REFUSE(error, "its checksum is wrong: " DAMAGED);
+    bytes->is_damaged = status != Z_OK && status != Z_STREAM_END;
+    return true;
 }
 
 /* Moves `position` to the next variable. One that has lost its name, or that the file ends within,

@@ -26,17 +26,16 @@ tag tag_at(const mat_bytes *bytes, size_t offset) {
 
 /* Of size 0 if it is neither a number nor a unit of text. */
 static element_type type_of(const mat_bytes *bytes, tag element) {
-    static const element_type types[] = {
-        [MAT_T_INT8] = {'i', 1, false},   [MAT_T_UINT8] = {'u', 1, false},
-        [MAT_T_INT16] = {'i', 2, false},  [MAT_T_UINT16] = {'u', 2, false},
-        [MAT_T_INT32] = {'i', 4, false},  [MAT_T_UINT32] = {'u', 4, false},
-        [MAT_T_INT64] = {'i', 8, false},  [MAT_T_UINT64] = {'u', 8, false},
-        [MAT_T_SINGLE] = {'f', 4, false}, [MAT_T_DOUBLE] = {'f', 8, false},
-        [MAT_T_UTF8] = {'u', 1, false},   [MAT_T_UTF16] = {'u', 2, false},
-        [MAT_T_UTF32] = {'u', 4, false}};
-    element_type type = types[element.type <= MAT_T_UTF32 ? element.type : 0];
-    type.reversed = bytes->reversed;
-    return type;
+    static const struct {
+        char kind;
+        int size;
+    } types[] = {[MAT_T_INT8] = {'i', 1},   [MAT_T_UINT8] = {'u', 1},  [MAT_T_INT16] = {'i', 2},
+                 [MAT_T_UINT16] = {'u', 2}, [MAT_T_INT32] = {'i', 4},  [MAT_T_UINT32] = {'u', 4},
+                 [MAT_T_INT64] = {'i', 8},  [MAT_T_UINT64] = {'u', 8}, [MAT_T_SINGLE] = {'f', 4},
+                 [MAT_T_DOUBLE] = {'f', 8}, [MAT_T_UTF8] = {'u', 1},   [MAT_T_UTF16] = {'u', 2},
+                 [MAT_T_UTF32] = {'u', 4}};
+    uint32_t type = element.type <= MAT_T_UTF32 ? element.type : 0;
+    return (element_type){types[type].kind, types[type].size, bytes->reversed};
 }
 
 /* None, if the element is of no such type or is cut short. */
@@ -60,9 +59,11 @@ static variable_kind kind_of(const mat_bytes *bytes, uint32_t class, const mat_h
     if (class < MAT_C_DOUBLE || class > MAT_C_UINT64)
         return class ? VARIABLE_OBJECT : VARIABLE_DAMAGED;
     io_shape shape = heading->variable.shape;
-    int size = type_of(bytes, heading->values).size;
-    bool is_filled = shape.rank > 3 || shape_count(shape) * size == heading->values.size;
-    return is_filled && (size > 0 || shape_count(shape) == 0) ? VARIABLE_DENSE : VARIABLE_DAMAGED;
+    if (shape.rank > 3)
+        return VARIABLE_DENSE;
+    int64_t count = shape_count(shape), size = type_of(bytes, heading->values).size;
+    bool is_filled = count * size == heading->values.size && (size > 0 || count == 0);
+    return is_filled ? VARIABLE_DENSE : VARIABLE_DAMAGED;
 }
 
 mat_heading heading_at(const mat_bytes *bytes, size_t offset) {
@@ -83,7 +84,7 @@ mat_heading heading_at(const mat_bytes *bytes, size_t offset) {
     shape->rank = (int)(dimensions.size / 4);
     for (size_t axis = 0; axis < 3 && axis < dimensions.size / 4; axis++)
         shape->extent[axis] = word_at(bytes, dimensions.contents + 4 * axis);
-    heading.variable.kind = kind_of(bytes, class, &heading);
+    heading.variable.kind = bytes->is_damaged ? VARIABLE_DAMAGED : kind_of(bytes, class, &heading);
     return heading;
 }
 
@@ -107,10 +108,11 @@ static bool take_dense(mat_bytes *bytes, mat_heading heading, io_array *array, i
     double *values = realloc(bytes->at, (size_t)(stored.count + 1) * sizeof *values);
     if (!values)
         return out_of_memory(error);
-    *bytes = (mat_bytes){0};
+    bytes->at = (unsigned char *)values;
     if (!element_is_double(stored.type))
         elements_convert(stored.type, values, stored.count, values);
     array->view = with_stack_first(view_dense(values, heading.variable.shape, COLUMN_MAJOR));
+    *bytes = (mat_bytes){0};
     return true;
 }
 

@@ -10,7 +10,7 @@
 typedef struct mat_bytes {
     unsigned char *at;
     size_t size, capacity;
-    bool reversed;
+    bool reversed, is_damaged; /* as far as inflating it has shown */
 } mat_bytes;
 
 typedef struct tag {

@@ -20,17 +20,12 @@ static int last_system_error(void) {
     return errno ? errno : EIO;
 }
 
-static void ignore_message(int level, char *message) { // NOLINT(readability-non-const-parameter)
-    (void)level, (void)message;
-}
-
 static void *create_mat(const char *path, io_error *error) {
     mat_output *output = malloc(sizeof *output);
     if (!output) {
         out_of_memory(error);
         return NULL;
     }
-    Mat_LogInitFunc("c3l", ignore_message);
     mat_t *file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, written by c3l", MAT_FT_MAT5);
     *output = (mat_output){file, path, MAT_HEADER_SIZE};
     if (file)
