@@ -55,6 +55,21 @@ Test(outputs, an_input_is_kept_under_every_spelling) {
     expect_old_file("agent.npz");
 }
 
+Test(outputs, a_file_that_is_read_from_a_folder_is_kept) {
+    cr_assert(rename("plant/R.csv", "noise.csv") == 0 &&
+              symlink("../noise.csv", "plant/R.csv") == 0);
+    cr_assert(link("plant/Q.csv", "hard.csv") == 0 && symlink("plant/C.csv", "soft.npz") == 0);
+    const char *const inputs[] = {"plant/A.csv", "here/plant/./A.csv", "noise.csv", "hard.csv",
+                                  "soft.npz"};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
+        expect_failure(run("sweep plant --bits 0:1:2 --out %s", inputs[i]), 2, "would overwrite");
+        expect_text(inputs[i], i < 2 ? "0.5\n" : "1\n");
+    }
+    /* An earlier result in the folder is no input. */
+    run_summary("sweep plant --bits 0:1:2 --out plant/curve.csv");
+    run_summary("sweep plant --bits 0:1:2 --out plant/curve.csv");
+}
+
 Test(outputs, two_outputs_are_never_one_file) {
     cr_assert_eq(symlink("new.npz", "ahead.npz"), 0);
     const char *const spellings[] = {"new.npz", "./new.npz", "here/new.npz", "plant/../new.npz",

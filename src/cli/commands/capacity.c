@@ -3,25 +3,39 @@
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include <math.h>
+#include <stdio.h>
 
 const flag_spec FLAG_BITS = {"bits", "B", "The capacity in bits; 0 and inf are valid",
                              &TAKES_CAPACITY, .excludes = "nats"};
 const flag_spec FLAG_NATS = {"nats", "B", "The capacity in nats", .kind = &TAKES_CAPACITY};
-const flag_spec FLAG_TARGET_LOSS = {"target-loss", "L", "Find the capacity that this loss needs",
-                                    &TAKES_CAPACITY, .excludes = "bits|nats|within"};
+const flag_spec FLAG_TARGET_LOSS = {
+    "target-loss", "L",
+    "Find the least capacity that this loss needs and, if agents are designed, one that suffices",
+    &TAKES_CAPACITY, .excludes = "bits|nats|within"};
 const flag_spec FLAG_BOUND_ONLY = {"bound-only", .help = "Find the bound and design no agent",
                                    .excludes = "agent"};
 
-double report_capacity(cli_job *job) {
-    bool in_bits = job_has(job, &FLAG_BITS);
-    double given = job_flag(job, in_bits ? &FLAG_BITS : &FLAG_NATS)->number;
-    double nats = in_bits ? c3l_bits_to_nats(given) : given;
-    report_set(job->report, "capacity_nats", report_real(nats));
-    report_set(job->report, "capacity_bits", report_real(in_bits ? given : c3l_nats_to_bits(nats)));
-    return nats;
+double capacity_given(const cli_job *job) {
+    return job_has(job, &FLAG_BITS) ? c3l_bits_to_nats(job_flag(job, &FLAG_BITS)->number)
+                                    : job_flag(job, &FLAG_NATS)->number;
 }
 
-void report_summarize_capacity(const cli_job *job) {
+void capacity_report(cli_job *job, double nats) {
+    bool is_given = job_has(job, &FLAG_BITS) && nats == capacity_given(job);
+    report_set(job->report, "capacity_nats", report_real(nats));
+    report_set(job->report, "capacity_bits",
+               report_real(is_given ? job_flag(job, &FLAG_BITS)->number : c3l_nats_to_bits(nats)));
+}
+
+const char *capacity_unit(const cli_job *job) {
+    return job_has(job, &FLAG_NATS) ? "nats" : "bits";
+}
+
+double capacity_in_unit(const cli_job *job, double nats) {
+    return job_has(job, &FLAG_NATS) ? nats : c3l_nats_to_bits(nats);
+}
+
+void capacity_summarize(const cli_job *job) {
     double bits = report_number(job->report, "capacity_bits");
     if (isinf(bits)) {
         text_print_row("Capacity", "unlimited");
@@ -29,4 +43,24 @@ void report_summarize_capacity(const cli_job *job) {
         text_print_row("Capacity", "%.6g bits = %.6g nats", bits,
                        report_number(job->report, "capacity_nats"));
     }
+}
+
+static void print_loss(const cli_job *job, const char *prefix, const char *name, const char *what) {
+    char key[32];
+    (void)snprintf(key, sizeof key, "%s%s", prefix, name);
+    printf("  %12.6g  %s\n", report_number(job->report, key), what);
+}
+
+void capacity_summarize_losses(const cli_job *job, const char *prefix, double of_agent) {
+    bool is_fleet = json_object_get(job->report, "subsystems") != NULL;
+    print_loss(job, prefix, "loss_prior", "with no capacity");
+    if (!isnan(of_agent))
+        printf("  %12.6g  %s\n", of_agent,
+               is_fleet ? "the agents that were designed" : "the agent");
+    print_loss(job, prefix, "loss_bound",
+               is_fleet ? "the bound: no agents with this capacity do better"
+                        : "the bound: no agent with this capacity does better");
+    print_loss(job, prefix, "loss_kalman",
+               is_fleet ? "with unlimited capacity (Kalman filters)\n"
+                        : "with unlimited capacity (the Kalman filter)\n");
 }

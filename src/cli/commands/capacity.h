@@ -6,9 +6,18 @@
 
 extern const flag_spec FLAG_BITS, FLAG_NATS, FLAG_TARGET_LOSS, FLAG_BOUND_ONLY;
 
-/* Adds --bits or --nats in both units, the one that was given exactly, and returns the nats. */
-double report_capacity(cli_job *job);
-/* The summary's row on that. */
-void report_summarize_capacity(const cli_job *job);
+/* --bits or --nats, in nats. */
+double capacity_given(const cli_job *job);
+/* Adds a capacity in both units. Where it is the one that --bits gave, that is kept exactly. */
+void capacity_report(cli_job *job, double nats);
+
+/* A summary gives capacities in bits, unless they were asked for in nats. */
+const char *capacity_unit(const cli_job *job);
+double capacity_in_unit(const cli_job *job, double nats);
+void capacity_summarize(const cli_job *job);
+
+/* The summary's rows on the report's losses, from no capacity to unlimited. Their keys start with
+ * `prefix`, and `of_agent` is NaN if none was designed. */
+void capacity_summarize_losses(const cli_job *job, const char *prefix, double of_agent);
 
 #endif

@@ -1,44 +1,129 @@
 #include "cli/commands/commands.h"
 
-#include "cli/commands/allocate/example.h"
-#include "cli/commands/stream_example.h"
 #include "cli/frame/memory.h"
-#include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/system_file.h"
+#include "io/paths.h"
+#include <c3l/examples.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const flag_spec FLAG_STATES = {"states", "D", "How many states; 300 by default",
                                       .kind = &TAKES_DIMENSION};
-static const flag_spec FLAG_OUTPUTS = {"outputs", "M",
-                                       "How many outputs; the default depends on the example",
-                                       .kind = &TAKES_DIMENSION};
-const flag_spec FLAG_ROWS = {"rows", "N", "How many subsystems in a fleet, or examples in a stream",
-                             .kind = &TAKES_COUNT};
+static const flag_spec FLAG_OUTPUTS = {
+    "outputs", "M", "How many outputs; D by default, and D/10 for heat and chain",
+    .kind = &TAKES_DIMENSION};
+static const flag_spec FLAG_ROWS = {
+    "rows", "N", "How many subsystems in the fleet, 10000 by default, or rows in the stream, 14000",
+    .kind = &TAKES_COUNT};
 
-enum { DEFAULT_STATES = 300, MATRIX_COUNT = 4, EXAMPLE_COUNT = 9 };
+enum { DEFAULT_STATES = 300, FLEET_ROWS = 10000, STREAM_ROWS = 14000, FEATURES = 32, CLASSES = 10 };
+
+static bool write_system(cli_job *job, int64_t states_per_output) {
+    int64_t d = job_count_or(job, &FLAG_STATES, DEFAULT_STATES);
+    int64_t m = job_count_or(job, &FLAG_OUTPUTS, 1 + (d - 1) / states_per_output);
+    report_set(job->report, "states", json_integer(d));
+    report_set(job->report, "outputs", json_integer(m));
+    double *values = output_check_size(job, d > m ? d * d : m * m)
+                         ? memory_claim(job, "the system", 2 * d * d + m * d + m * m)
+                         : NULL;
+    if (!values)
+        return false;
+    c3l_array A = c3l_array_row_major(values, d, d, d);
+    c3l_array Q = c3l_array_row_major(values + d * d, d, d, d);
+    c3l_array C = c3l_array_row_major(values + 2 * d * d, m, d, d);
+    c3l_array R = c3l_array_row_major(values + 2 * d * d + m * d, m, m, m);
+    bool ok =
+        job_check(job, c3l_example_generate(job->context, job->operand,
+                                            job_flag(job, &FLAG_SEED)->integer, A, C, Q, R)) &&
+        output_array(job, &FLAG_OUT, "A", A) && output_array(job, &FLAG_OUT, "C", C) &&
+        output_array(job, &FLAG_OUT, "Q", Q) && output_array(job, &FLAG_OUT, "R", R);
+    free(values);
+    return ok;
+}
+
+static const char *sensor_name(const void *unused, int64_t row) {
+    (void)unused;
+    static const char *const KINDS[] = {"temperature", "pressure", "flow", "vibration"};
+    static char name[48];
+    (void)snprintf(name, sizeof name, "%s-%" PRId64, KINDS[row % 4], row / 4 + 1);
+    return name;
+}
+
+static bool write_fleet(cli_job *job) {
+    int64_t rows = job_count_or(job, &FLAG_ROWS, FLEET_ROWS);
+    report_set(job->report, "subsystems", json_integer(rows));
+    double *values = output_check_size(job, rows) ? memory_claim(job, "the fleet", 4 * rows) : NULL;
+    if (!values)
+        return false;
+    const table_column of[] = {{"name", .text = sensor_name},
+                               column_of_numbers("a", values, rows),
+                               column_of_numbers("c", values + rows, rows),
+                               column_of_numbers("q", values + 2 * rows, rows),
+                               column_of_numbers("r", values + 3 * rows, rows)};
+    bool ok = job_check(job, c3l_example_fleet(job->context, job_flag(job, &FLAG_SEED)->integer,
+                                               of[1].numbers, of[2].numbers, of[3].numbers,
+                                               of[4].numbers)) &&
+              output_table(job, &FLAG_OUT, of, sizeof of / sizeof *of, rows);
+    free(values);
+    return ok;
+}
+
+static bool write_stream_table(cli_job *job, c3l_array X, c3l_array y, c3l_array weights) {
+    column_heading headings[FEATURES];
+    table_column columns[FEATURES + 2] = {[FEATURES] = {"label", .numbers = y},
+                                          {"sample_weight", .numbers = weights}};
+    for (int j = 0; j < FEATURES; j++)
+        columns[j] = output_column_of_matrix(X, j, "x", &headings[j]);
+    return output_table(job, &FLAG_OUT, columns, FEATURES + 2, X.shape[0]);
+}
+
+static bool write_stream(cli_job *job) {
+    int64_t rows = job_count_or(job, &FLAG_ROWS, STREAM_ROWS);
+    report_set(job->report, "rows", json_integer(rows));
+    report_set(job->report, "features", json_integer(FEATURES));
+    report_set(job->report, "classes", json_integer(CLASSES));
+    double *values = output_check_size(job, rows * FEATURES)
+                         ? memory_claim(job, "the stream", rows * (FEATURES + 2))
+                         : NULL;
+    if (!values)
+        return false;
+    c3l_array y = c3l_array_vector(values, rows);
+    c3l_array weights = c3l_array_vector(values + rows, rows);
+    c3l_array X = c3l_array_row_major(values + 2 * rows, rows, FEATURES, FEATURES);
+    bool ok = job_check(
+        job, c3l_example_stream(job->context, job_flag(job, &FLAG_SEED)->integer, X, y, weights));
+    if (path_has_extension(job_flag(job, &FLAG_OUT)->text, ".csv"))
+        ok = ok && write_stream_table(job, X, y, weights);
+    else
+        ok = ok && output_array(job, &FLAG_OUT, "X", X) && output_array(job, &FLAG_OUT, "y", y) &&
+             output_array(job, &FLAG_OUT, "sample_weight", weights);
+    free(values);
+    return ok;
+}
 
 static const struct example {
     const char *name;
-    int64_t states_per_output; /* without --outputs */
     const char *description;
-    /* An example that is no system has these instead, and takes --rows. */
-    bool (*write)(cli_job *job);
-    void (*summarize)(const cli_job *job);
-} EXAMPLES[EXAMPLE_COUNT] = {
-    {"case1", 1, .description = "The paper's Case 1: three groups that differ in mixing time"},
-    {"case2", 1, .description = "The paper's Case 2: three groups that differ in state noise"},
-    {"case3", 1, .description = "The paper's Case 3: three groups that differ in signal-to-noise"},
-    {"case4", 1, .description = "The paper's Case 4: coupled pairs of states beside lone ones"},
-    {"dense", 1,
-     .description = "Gaussian A of spectral radius 0.95 and Gaussian C, drawn from --seed"},
-    {"heat", 10, .description = "A rod in D cells, with M thermometers (D/10 by default)"},
-    {"chain", 10, .description = "D/2 masses on damped springs, with M sensors (D/10 by default)"},
-    {"fleet", 0, FLEET_EXAMPLE_DESCRIPTION, fleet_example_write, fleet_example_summarize},
-    {"stream", 0, STREAM_EXAMPLE_DESCRIPTION, stream_example_write, stream_example_summarize},
+    int64_t states_per_output;        /* of a system, without --outputs */
+    bool (*write_rows)(cli_job *job); /* for an example that is no system */
+} EXAMPLES[] = {
+    {"case1", "The paper's Case 1: three groups that differ in mixing time", 1, NULL},
+    {"case2", "The paper's Case 2: three groups that differ in state noise", 1, NULL},
+    {"case3", "The paper's Case 3: three groups that differ in signal-to-noise", 1, NULL},
+    {"case4", "The paper's Case 4: coupled pairs of states beside lone ones", 1, NULL},
+    {"dense", "Gaussian A of spectral radius 0.95 and Gaussian C, drawn from --seed", 1, NULL},
+    {"heat", "A rod in D cells, with M thermometers (D/10 by default)", 10, NULL},
+    {"chain", "D/2 masses on damped springs, with M sensors (D/10 by default)", 10, NULL},
+    {"fleet", "For allocate: sensors of four kinds, from slow to fast", 0, write_fleet},
+    {"stream",
+     "For select: five tasks of two classes in turn, the third ten times as long as the others", 0,
+     write_stream},
 };
+enum { EXAMPLE_COUNT = sizeof EXAMPLES / sizeof *EXAMPLES };
 
 static bool list_examples(cli_job *job) {
     for (const flag_spec *const *each = example_command.flags; *each; each++) {
@@ -55,61 +140,28 @@ static bool list_examples(cli_job *job) {
     return true;
 }
 
-static bool generate(cli_job *job, int64_t d, int64_t m) {
-    result matrices[MATRIX_COUNT] = {
-        {"A", d, d, NULL}, {"C", m, d, NULL}, {"Q", d, d, NULL}, {"R", m, m, NULL}};
-    c3l_array views[MATRIX_COUNT];
-    int64_t side = d > m ? d : m;
-    bool ok = output_check_size(job, side * side) &&
-              memory_check(job, (double)(2 * d * d + m * d + m * m));
-    for (int i = 0; ok && i < MATRIX_COUNT; i++)
-        ok = result_begin(job, &matrices[i], &views[i]);
-    ok = ok && job_check(job, c3l_example_generate(job->context, job->operand,
-                                                   job_flag(job, &FLAG_SEED)->integer, views[0],
-                                                   views[1], views[2], views[3]));
-    for (int i = 0; i < MATRIX_COUNT; i++) {
-        ok = ok && result_end(job, &matrices[i]);
-        result_free(&matrices[i]);
-    }
-    return ok;
-}
-
-static bool write_system(cli_job *job, const struct example *chosen) {
-    int64_t states = job_count_or(job, &FLAG_STATES, DEFAULT_STATES);
-    int64_t outputs =
-        job_count_or(job, &FLAG_OUTPUTS, 1 + (states - 1) / chosen->states_per_output);
-    report_set(job->report, "states", json_integer(states));
-    report_set(job->report, "outputs", json_integer(outputs));
-    return generate(job, states, outputs);
-}
-
 static bool write_example(cli_job *job, const struct example *chosen) {
     bool has_size = job_has(job, &FLAG_STATES) || job_has(job, &FLAG_OUTPUTS);
     if (!job_has(job, &FLAG_OUT))
         return fail(&job->why, EXIT_INVALID, "example %s needs --out FILE", chosen->name);
-    if (chosen->write ? has_size : job_has(job, &FLAG_ROWS)) {
+    if (chosen->write_rows ? has_size : job_has(job, &FLAG_ROWS)) {
         return fail(&job->why, EXIT_INVALID, "the size of example %s is set by %s", chosen->name,
-                    chosen->write ? "--rows N" : "--states D and --outputs M");
+                    chosen->write_rows ? "--rows N" : "--states D and --outputs M");
     }
     report_set(job->report, "name", json_string(chosen->name));
     report_set(job->report, "description", json_string(chosen->description));
-    return chosen->write ? chosen->write(job) : write_system(job, chosen);
-}
-
-static const struct example *find_example(const char *name) {
-    for (int i = 0; i < EXAMPLE_COUNT; i++)
-        if (strcmp(EXAMPLES[i].name, name) == 0)
-            return &EXAMPLES[i];
-    return NULL;
+    return chosen->write_rows ? chosen->write_rows(job)
+                              : write_system(job, chosen->states_per_output);
 }
 
 static bool run(cli_job *job) {
     if (!job->operand)
         return list_examples(job);
-    const struct example *chosen = find_example(job->operand);
-    return chosen ? write_example(job, chosen)
-                  : fail(&job->why, EXIT_INVALID,
-                         "there is no example '%s'; 'c3l example' lists them", job->operand);
+    for (int i = 0; i < EXAMPLE_COUNT; i++)
+        if (strcmp(EXAMPLES[i].name, job->operand) == 0)
+            return write_example(job, &EXAMPLES[i]);
+    return fail(&job->why, EXIT_INVALID, "there is no example '%s'; 'c3l example' lists them",
+                job->operand);
 }
 
 static void summarize(const cli_job *job) {
@@ -119,9 +171,13 @@ static void summarize(const cli_job *job) {
         printf("\nWrite one with: c3l example NAME --out FILE\n");
         return;
     }
-    const struct example *chosen = find_example(job->operand);
-    if (chosen && chosen->summarize)
-        chosen->summarize(job);
+    int64_t count = report_integer(job->report, "subsystems");
+    int64_t rows = report_integer(job->report, "rows");
+    if (count)
+        text_print_row("Example", "fleet: %" PRId64 " scalar subsystem%s", count, plural(count));
+    else if (rows)
+        text_print_row("Example", "stream: %" PRId64 " row%s of %d features, in %d classes", rows,
+                       plural(rows), FEATURES, CLASSES);
     else
         system_summarize_sizes(job, "Example");
     output_summarize(job);
@@ -132,7 +188,8 @@ const command example_command = {
     .usage = "[NAME --out FILE] [--states D] [--outputs M] [--rows N]",
     .purpose = "Write a built-in system, fleet or stream, or list them",
     .details = "Writes A, C, Q and R of a built-in system, of a size that --states and --outputs "
-               "set, or a fleet or a stream of --rows rows. With no NAME, lists them.",
+               "set, or a fleet or a stream of --rows rows. A system goes in a .npz or .mat file. "
+               "With no NAME, lists them.",
     .example = "dense --states 1000 --seed 1 --out dense.npz",
     .operand = "NAME",
     .operand_is_optional = true,

@@ -7,6 +7,7 @@
 #include "cli/inputs/agent_file.h"
 #include "cli/inputs/system_file.h"
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static const flag_spec FLAG_STEPS = {"steps", "N", "How many time steps the horizon has",
@@ -95,7 +96,8 @@ static bool write_agent(cli_job *job, const c3l_system *system, double nats, int
 
 static bool run(cli_job *job) {
     int64_t steps = (int64_t)job_flag(job, &FLAG_STEPS)->integer;
-    double nats = report_capacity(job);
+    double nats = capacity_given(job);
+    capacity_report(job, nats);
     c3l_system *system = NULL;
     report_set(job->report, "agent", json_null());
     bool ok = output_check_size(job, steps) && system_file_read(job, FOR_HORIZON, &system) &&
@@ -109,14 +111,10 @@ static void summarize(const cli_job *job) {
     const json_t *report = job->report;
     int64_t steps = report_integer(report, "steps");
     system_file_summarize(job);
-    report_summarize_capacity(job);
+    capacity_summarize(job);
     printf("\nLoss: the %s, summed over the states and %" PRId64 " step%s (state units^2)\n",
            system_describe_loss(job), steps, plural(steps));
-    printf("  %12.6g  with no capacity\n", report_number(report, "total_loss_prior"));
-    printf("  %12.6g  the bound: no agent with this capacity does better\n",
-           report_number(report, "total_loss_bound"));
-    printf("  %12.6g  with unlimited capacity (the Kalman filter)\n\n",
-           report_number(report, "total_loss_kalman"));
+    capacity_summarize_losses(job, "total_", NAN);
     if (report_is_true(report, "theorem3")) {
         text_print_row("Theorem 3", "holds at every step: a time-varying agent reaches the bound.");
     } else {
@@ -131,12 +129,13 @@ static void summarize(const cli_job *job) {
 
 const command horizon_command = {
     .name = "horizon",
-    .usage = "SYSTEM (--bits B | --nats B) --steps N [--out FILE] [--agent FILE]",
+    .usage = "SYSTEM (--bits B | --nats B) --steps N [--out FILE]",
     .purpose = "Find the least total loss over a number of steps",
     .details = "Finds the least total loss of any agent that retains B bits or nats at each step, "
                "and whether a time-varying agent reaches it (Theorems 2 and 3); --agent writes "
                "that agent. SYSTEM is as for 'c3l solve', and may hold Sigma0, the state's "
-               "covariance at the start. With it, A need not be stable. --out is a table of each "
+               "covariance at the start, which is the steady state's by default. With it, A need "
+               "not be stable. --out is a table of each "
                "step's losses, water level and test.",
     .example = "plant.mat --bits 16 --steps 50 --out steps.csv",
     .operand = "SYSTEM",

@@ -11,9 +11,12 @@
 #include <math.h>
 #include <string.h>
 
-static const flag_spec FLAG_STEPS = {"steps", "N", "How many time steps to measure",
-                                     .kind = &TAKES_COUNT};
-static const flag_spec FLAG_RUNS = {"runs", "K", "How many independent runs", .kind = &TAKES_COUNT};
+static const flag_spec FLAG_STEPS = {
+    "steps", "N", "How many steps to measure in each run; needed unless the agent is time-varying",
+    .kind = &TAKES_COUNT};
+static const flag_spec FLAG_RUNS = {
+    "runs", "K", "How many independent runs; by default, as many as suit the sizes",
+    .kind = &TAKES_COUNT};
 
 static bool check_usage(cli_job *job, c3l_agent_kind kind) {
     const char *path = job_flag(job, &FLAG_AGENT)->text;
@@ -81,8 +84,7 @@ static bool check_fingerprint(cli_job *job, const c3l_agent *agent,
     if (!isnan(designed_for) && found != designed_for) {
         report_warning(job,
                        "%s was designed for another system: its fingerprint differs. The predicted "
-                       "loss and the "
-                       "capacity may not hold for this one",
+                       "loss and the capacity may not hold for this one",
                        job_flag(job, &FLAG_AGENT)->text);
     }
     return true;
@@ -170,7 +172,7 @@ static void summarize(const cli_job *job) {
 
 const command simulate_command = {
     .name = "simulate",
-    .usage = "(SYSTEM | FLEET...) --agent FILE --steps N [--runs K] [--plot FILE]",
+    .usage = "(SYSTEM | FLEET...) --agent FILE [--steps N] [--runs K]",
     .purpose = "Measure an agent's loss on a simulated system",
     .details = "Draws the system's noise and the agent's from --seed, and sets the measured loss "
                "of a step, after a burn-in, beside the predicted one. A fleet's agents take the "

@@ -17,6 +17,7 @@ typedef struct solution {
     c3l_bound *bound;
     c3l_agent *agent;
     double target;
+    double nats; /* the capacity of the bound */
 } solution;
 
 typedef enum owner { OF_STEADY, OF_BOUND } owner;
@@ -59,9 +60,10 @@ static bool report_numbers(cli_job *job, const solution *solved) {
 
 /* The vectors go in the report, and with --out every array goes in the file. */
 static bool deliver_array(cli_job *job, const solution *solved, const struct array_spec *spec) {
-    const int64_t sizes[] = {[STATES] = report_integer(job->report, "states"),
-                             [OUTPUTS] = report_integer(job->report, "outputs")};
-    result array = {spec->name, sizes[STATES], sizes[spec->columns], NULL};
+    double sizes[OUTPUTS + 1] = {0};
+    c3l_steady_get_number(solved->steady, "states", &sizes[STATES]);
+    c3l_steady_get_number(solved->steady, "outputs", &sizes[OUTPUTS]);
+    result array = {spec->name, (int64_t)sizes[STATES], (int64_t)sizes[spec->columns], NULL};
     c3l_array slot;
     bool ok = result_begin(job, &array, &slot) &&
               job_check(job, spec->from == OF_BOUND
@@ -87,12 +89,7 @@ static bool has_target(const cli_job *job) {
     return job_has(job, &FLAG_TARGET_LOSS) || job_has(job, &FLAG_WITHIN);
 }
 
-static void report_needed(cli_job *job, double nats) {
-    report_set(job->report, "capacity_nats", report_real(nats));
-    report_set(job->report, "capacity_bits", report_real(c3l_nats_to_bits(nats)));
-}
-
-static bool find_bound_for_target(cli_job *job, solution *solved, double *nats) {
+static bool find_bound_for_target(cli_job *job, solution *solved) {
     double kalman = 0;
     if (!job_check(job, c3l_steady_get_number(solved->steady, "loss_kalman", &kalman)))
         return false;
@@ -100,19 +97,17 @@ static bool find_bound_for_target(cli_job *job, solution *solved, double *nats) 
     double within = isinf(percent) ? INFINITY : kalman * (1 + percent / 100);
     solved->target = job_has(job, &FLAG_WITHIN) ? within : job_flag(job, &FLAG_TARGET_LOSS)->number;
     report_set(job->report, "target_loss", report_real(solved->target));
-    bool ok =
-        job_check(job, c3l_bound_solve_for_loss(solved->steady, solved->target, &solved->bound)) &&
-        job_check(job, c3l_bound_get_number(solved->bound, "capacity_nats", nats));
-    report_needed(job, *nats);
-    return ok;
+    return job_check(job,
+                     c3l_bound_solve_for_loss(solved->steady, solved->target, &solved->bound)) &&
+           job_check(job, c3l_bound_get_number(solved->bound, "capacity_nats", &solved->nats));
 }
 
 static bool find_bound(cli_job *job, solution *solved) {
-    double nats = has_target(job) ? 0 : report_capacity(job);
+    solved->nats = capacity_given(job);
     bool ok = has_target(job)
-                  ? find_bound_for_target(job, solved, &nats)
-                  : job_check(job, c3l_bound_solve(solved->steady, nats, &solved->bound));
-    report_set(job->report, "capacity_bound_nats", report_real(nats));
+                  ? find_bound_for_target(job, solved)
+                  : job_check(job, c3l_bound_solve(solved->steady, solved->nats, &solved->bound));
+    report_set(job->report, "capacity_bound_nats", report_real(solved->nats));
     return ok;
 }
 
@@ -121,20 +116,17 @@ static bool design_for_target(cli_job *job, solution *solved) {
     if (!job_check(job, c3l_agent_design_for_loss(solved->steady, solved->target, job->options,
                                                   &solved->agent)))
         return false;
-    double nats = fmax(agent_number(solved->agent, "capacity_nats"),
-                       report_number(job->report, "capacity_bound_nats"));
-    report_needed(job, nats);
+    solved->nats = fmax(agent_number(solved->agent, "capacity_nats"), solved->nats);
     c3l_bound_destroy(solved->bound);
-    return job_check(job, c3l_bound_solve(solved->steady, nats, &solved->bound));
+    return job_check(job, c3l_bound_solve(solved->steady, solved->nats, &solved->bound));
 }
 
 static bool find_agent(cli_job *job, solution *solved) {
     if (job_has(job, &FLAG_BOUND_ONLY))
         return true;
-    double nats = report_number(job->report, "capacity_nats");
     return has_target(job) ? design_for_target(job, solved)
-                           : job_check(job, c3l_agent_design(solved->steady, nats, job->options,
-                                                             &solved->agent));
+                           : job_check(job, c3l_agent_design(solved->steady, solved->nats,
+                                                             job->options, &solved->agent));
 }
 
 static bool run(cli_job *job) {
@@ -149,6 +141,7 @@ static bool run(cli_job *job) {
     double was_bounded = seconds_now();
     ok = ok && find_agent(job, &solved);
     double designing = solved.agent ? seconds_now() - was_bounded : 0;
+    capacity_report(job, solved.nats);
     ok = ok && report_numbers(job, &solved);
     report_set(job->report, "agent", solved.agent ? report_design(solved.agent) : json_null());
     report_set(job->report, "seconds",
@@ -163,8 +156,8 @@ static bool run(cli_job *job) {
 
 const command solve_command = {
     .name = "solve",
-    .usage = "SYSTEM (--bits B | --nats B | --target-loss L | --within PERCENT)\n"
-             "                 [--bound-only] [--agent FILE] [--out FILE]",
+    .usage = "SYSTEM (--bits B | --nats B | --target-loss L |\n"
+             "                 --within PERCENT) [--bound-only] [--agent FILE] [--out FILE]",
     .purpose = "Find the least loss for a capacity, and design an agent",
     .details = "Finds the least steady-state loss of any agent that retains B bits or nats about "
                "its history, and how that capacity is best spread. Then designs an agent, which "

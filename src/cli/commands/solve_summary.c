@@ -12,14 +12,6 @@
 
 enum { MOST_SHARES_LISTED = 5 };
 
-static const char *unit(const cli_job *job) {
-    return job_has(job, &FLAG_NATS) ? "nats" : "bits";
-}
-
-static double in_unit(const cli_job *job, double nats) {
-    return job_has(job, &FLAG_NATS) ? nats : c3l_nats_to_bits(nats);
-}
-
 /* To four digits, in the direction that keeps a claim about it true. */
 static double rounded(double (*direction)(double), double value) {
     double step = pow(10, floor(log10(value)) - 3);
@@ -28,7 +20,8 @@ static double rounded(double (*direction)(double), double value) {
 
 static void print_target(const cli_job *job) {
     double target = report_number(job->report, "target_loss");
-    double least = rounded(floor, in_unit(job, report_number(job->report, "capacity_bound_nats")));
+    double least =
+        rounded(floor, capacity_in_unit(job, report_number(job->report, "capacity_bound_nats")));
     double enough = rounded(ceil, report_number(job->report, "capacity_bits"));
     if (isinf(least)) {
         text_print_row("Target", "a loss of %.6g needs unlimited capacity", target);
@@ -41,16 +34,10 @@ static void print_target(const cli_job *job) {
 }
 
 static void print_losses(const cli_job *job) {
-    const json_t *report = job->report;
+    const json_t *agent = json_object_get(job->report, "agent");
     printf("\nLoss: the mean %s of a step, summed over the states (state units^2)\n",
            system_describe_loss(job));
-    printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (!job_has(job, &FLAG_BOUND_ONLY))
-        printf("  %12.6g  the agent\n", report_number(json_object_get(report, "agent"), "loss"));
-    printf("  %12.6g  the bound: no agent with this capacity does better\n",
-           report_number(report, "loss_bound"));
-    printf("  %12.6g  with unlimited capacity (the Kalman filter)\n\n",
-           report_number(report, "loss_kalman"));
+    capacity_summarize_losses(job, "", json_is_null(agent) ? NAN : report_number(agent, "loss"));
 }
 
 /* The index of the next share when they are ranked by size, and ties by index. */
@@ -69,7 +56,7 @@ static size_t next_largest(const json_t *shares, double previous, size_t previou
 }
 
 static void print_share(const cli_job *job, const char *label, double nats) {
-    printf("  %-18s %10.4g %s %6.1f%%\n", label, in_unit(job, nats), unit(job),
+    printf("  %-18s %10.4g %s %6.1f%%\n", label, capacity_in_unit(job, nats), capacity_unit(job),
            100 * nats / report_number(job->report, "capacity_nats"));
 }
 
@@ -129,7 +116,8 @@ static void print_agent(const cli_job *job) {
     char held[64] = "unlimited information";
     char verdict[64] = "is optimal: its loss is the bound";
     if (isfinite(nats))
-        (void)snprintf(held, sizeof held, "%.6g %s", in_unit(job, nats), unit(job));
+        (void)snprintf(held, sizeof held, "%.6g %s", capacity_in_unit(job, nats),
+                       capacity_unit(job));
     if (!report_is_true(agent, "optimal")) {
         (void)snprintf(verdict, sizeof verdict, "loses %.3g%% more than the bound",
                        100 * report_number(agent, "gap"));
@@ -145,7 +133,7 @@ void solve_summarize(const cli_job *job) {
     system_file_summarize(job);
     if (json_object_get(report, "target_loss"))
         print_target(job);
-    report_summarize_capacity(job);
+    capacity_summarize(job);
     print_losses(job);
     print_allocation(job);
     print_theorem(job);

@@ -108,12 +108,12 @@ name_list report_list(const json_t *report, const char *key) {
     name_list list = {""};
     for (size_t i = 0; i < count && i <= MOST_NAMES_LISTED; i++) {
         char *end = list.text + strlen(list.text);
-        size_t room = sizeof list.text - strlen(list.text);
+        size_t space = sizeof list.text - strlen(list.text);
         if (i < MOST_NAMES_LISTED) {
-            (void)snprintf(end, room, "%s%s", i ? ", " : "",
+            (void)snprintf(end, space, "%s%s", i ? ", " : "",
                            json_string_value(json_array_get(names, i)));
         } else {
-            (void)snprintf(end, room, " and %zu more", count - i);
+            (void)snprintf(end, space, " and %zu more", count - i);
         }
     }
     return list;

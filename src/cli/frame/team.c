@@ -41,9 +41,9 @@ bool team_collect(const team *ranks, const void *bytes, size_t size, void **all,
                   failure *why) {
     *total = (size_t)team_total(ranks, (int64_t)size);
     *all = ranks->rank == 0 ? malloc(*total + 1) : NULL;
-    bool has_room = *all || ranks->rank > 0 ||
-                    fail(why, EXIT_RESOURCE, "rank 0 is out of memory for the others' results");
-    if (!team_agree(ranks, has_room, why))
+    bool has_memory = *all || ranks->rank > 0 ||
+                      fail(why, EXIT_RESOURCE, "rank 0 is out of memory for the others' results");
+    if (!team_agree(ranks, has_memory, why))
         return false;
     ranks->gather(bytes, size, *all);
     return true;

@@ -15,11 +15,10 @@ const flag_spec FLAG_AGENTS = {
     "agents", "FILE", "Design an agent for each subsystem, and write them to a .npz or .mat file",
     .writes = WRITES_ARRAYS};
 
-/* Adds the time since *since to the report's seconds under `phase`. */
-static void count_time(cli_job *job, const char *phase, double *since) {
-    json_t *seconds = json_object_get(job->report, "seconds");
+/* Adds the time since *since to a phase's. */
+static void count_time(double *seconds, double *since) {
     double now = seconds_now();
-    report_set(seconds, phase, json_real(report_number(seconds, phase) + now - *since));
+    *seconds += now - *since;
     *since = now;
 }
 
@@ -52,11 +51,11 @@ static bool solve_files(fleet_run *run, double *since) {
         fleet_file *file = &run->files[run->file_count];
         ok = job_agree(job, fleet_file_read(file, job, job->operands[run->file_count++]));
         report_append(job->report, "files", json_incref(file->report));
-        count_time(job, "read", since);
+        count_time(&run->seconds.read, since);
         ok = ok && job_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
         if (!job_has(job, &FLAG_AGENTS))
             fleet_file_free_arrays(file);
-        count_time(job, "solve", since);
+        count_time(&run->seconds.solve, since);
     }
     job->operand = job->operand_count == 1 ? job->operands[0] : "the fleet";
     job->items = (job_items){0};
@@ -65,13 +64,10 @@ static bool solve_files(fleet_run *run, double *since) {
 
 static bool share_capacity(fleet_run *run) {
     cli_job *job = run->job;
-    double nats = job_has(job, &FLAG_BITS) ? c3l_bits_to_nats(job_flag(job, &FLAG_BITS)->number)
-                                           : job_flag(job, &FLAG_NATS)->number;
     bool ok = job_has(job, &FLAG_TARGET_LOSS)
                   ? fleet_share_for_loss(run, job_flag(job, &FLAG_TARGET_LOSS)->number)
-                  : fleet_share(run, nats);
-    json_object_set(job->report, "capacity_bound_nats",
-                    json_object_get(job->report, "capacity_nats"));
+                  : fleet_share(run, capacity_given(job));
+    report_set(job->report, "capacity_bound_nats", report_real(run->nats));
     return ok;
 }
 
@@ -81,7 +77,7 @@ static bool fetch(fleet_run *run, share_column column, const char *name) {
            job_check(run->job, c3l_fleet_get_array(run->fleet, name, view));
 }
 
-/* The solved fleet goes as soon as it can, to make room for the output. */
+/* The solved fleet goes as soon as it can, to free its memory for the output. */
 static bool deliver(fleet_run *run) {
     cli_job *job = run->job;
     bool has_table = job_has(job, &FLAG_OUT);
@@ -100,11 +96,13 @@ static bool allocate(fleet_run *run) {
     cli_job *job = run->job;
     double since = seconds_now();
     report_set(job->report, "ranks", json_integer(job->ranks->size));
-    report_set(job->report, "seconds", json_object());
     bool ok = solve_files(run, &since) && share_capacity(run);
-    count_time(job, "solve", &since);
+    count_time(&run->seconds.solve, &since);
     ok = ok && (!job_has(job, &FLAG_AGENTS) || fleet_design_agents(run));
-    count_time(job, "agents", &since);
+    count_time(&run->seconds.agents, &since);
+    report_set(job->report, "seconds",
+               json_pack("{sf sf sf}", "read", run->seconds.read, "solve", run->seconds.solve,
+                         "agents", run->seconds.agents));
     return ok && deliver(run);
 }
 
@@ -124,7 +122,7 @@ static bool run(cli_job *job) {
 
 const command allocate_command = {
     .name = "allocate",
-    .usage = "FLEET... (--bits B | --nats B | --target-loss L) [--out FILE]",
+    .usage = "FLEET... (--bits B | --nats B | --target-loss L)",
     .purpose = "Share one capacity among many independent subsystems",
     .details = "Shares a capacity among independent subsystems so that their total loss is least. "
                "A FLEET is a table of scalar subsystems, as a CSV or as vectors in a .npz or .mat "

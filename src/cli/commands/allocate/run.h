@@ -29,11 +29,15 @@ typedef struct fleet_run {
     c3l_fleet *fleet;
     int64_t count;                 /* of this rank's subsystems: those of each file in turn */
     double *shares[SHARE_COLUMNS]; /* an entry for each, or NULL */
+    double nats, subsystems;       /* of the whole fleet, as last shared */
+    struct {
+        double read, solve, agents;
+    } seconds;
     /* For --plot: the bound on the total loss against the capacity. */
     double curve_nats[CURVE_POINTS], curve_loss[CURVE_POINTS];
 } fleet_run;
 
-/* Makes room for a column on this rank alone, if there is none yet. */
+/* Allocates a column on this rank alone, if there is none yet. */
 bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view);
 
 /* Sets the capacities and their bounds, and reports the fleet's totals. */

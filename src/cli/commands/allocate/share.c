@@ -6,13 +6,6 @@
 #include "cli/frame/report.h"
 #include <math.h>
 
-static const struct total {
-    const char *name;
-    bool is_count;
-} TOTALS[] = {{"subsystems", true},     {"invalid", true},     {"active_subsystems", true},
-              {"capacity_nats", false}, {"loss_prior", false}, {"loss_kalman", false},
-              {"loss_bound", false},    {"water_level", false}};
-
 bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
     if (!run->shares[column])
         run->shares[column] = memory_claim(run->job, "the results", run->count);
@@ -20,20 +13,21 @@ bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
     return run->shares[column] != NULL;
 }
 
-static bool report_totals(cli_job *job, const c3l_allocation *allocation) {
-    for (const struct total *next = TOTALS; next < TOTALS + sizeof TOTALS / sizeof *TOTALS;
-         next++) {
+static bool report_totals(fleet_run *run, const c3l_allocation *allocation) {
+    static const char *const TOTALS[] = {"subsystems", "invalid",     "active_subsystems",
+                                         "loss_prior", "loss_kalman", "loss_bound",
+                                         "water_level"};
+    enum { COUNTS = 3 };
+    cli_job *job = run->job;
+    bool ok = job_check(job, c3l_allocation_get_number(allocation, "capacity_nats", &run->nats)) &&
+              job_check(job, c3l_allocation_get_number(allocation, "subsystems", &run->subsystems));
+    for (size_t i = 0; ok && i < sizeof TOTALS / sizeof *TOTALS; i++) {
         double value = 0;
-        if (!job_check(job, c3l_allocation_get_number(allocation, next->name, &value)))
-            return false;
-        report_set(job->report, next->name,
-                   next->is_count ? report_whole(value) : report_real(value));
+        ok = job_check(job, c3l_allocation_get_number(allocation, TOTALS[i], &value));
+        report_set(job->report, TOTALS[i], i < COUNTS ? report_whole(value) : report_real(value));
     }
-    double nats = report_number(job->report, "capacity_nats");
-    bool is_given = job_has(job, &FLAG_BITS) && !job_has(job, &FLAG_EACH);
-    report_set(job->report, "capacity_bits",
-               report_real(is_given ? job_flag(job, &FLAG_BITS)->number : c3l_nats_to_bits(nats)));
-    return true;
+    capacity_report(job, run->nats);
+    return ok;
 }
 
 /* Takes over the allocation. */
@@ -41,7 +35,7 @@ static bool keep(fleet_run *run, c3l_status status, c3l_allocation *allocation) 
     cli_job *job = run->job;
     c3l_array nats;
     c3l_array bound;
-    bool ok = job_check(job, status) && report_totals(job, allocation) &&
+    bool ok = job_check(job, status) && report_totals(run, allocation) &&
               fleet_make_column(run, SHARE_NATS, &nats) &&
               fleet_make_column(run, SHARE_BOUND, &bound) &&
               job_check(job, c3l_allocation_get_array(allocation, "nats", nats)) &&
@@ -71,14 +65,12 @@ bool fleet_share_for_loss(fleet_run *run, double loss) {
 /* To twice the capacity in use or, if that is none or unlimited, to two nats a subsystem. */
 bool fleet_trace_curve(fleet_run *run) {
     cli_job *job = run->job;
-    double subsystems = report_number(job->report, "subsystems");
-    double used = report_number(job->report, "capacity_nats");
-    double farthest = 2 * (isnormal(used) ? used : subsystems);
+    double farthest = 2 * (isnormal(run->nats) ? run->nats : run->subsystems);
     bool ok = true;
     for (int i = 0; ok && i < CURVE_POINTS; i++) {
         progress_show("Drawing", (double)i / CURVE_POINTS);
         double nats =
-            farthest * i / (CURVE_POINTS - 1) / (job_has(job, &FLAG_EACH) ? subsystems : 1);
+            farthest * i / (CURVE_POINTS - 1) / (job_has(job, &FLAG_EACH) ? run->subsystems : 1);
         c3l_allocation *point = NULL;
         ok = job_agree(job, job_check(job, allocate(run, nats, &point)) &&
                                 job_check(job, c3l_allocation_get_number(point, "capacity_nats",

@@ -12,12 +12,10 @@ static void print_capacity(const cli_job *job) {
     double bits = report_number(job->report, "capacity_bits");
     double nats = report_number(job->report, "capacity_nats");
     if (isinf(bits) || !(job_has(job, &FLAG_EACH) || job_has(job, &FLAG_TARGET_LOSS))) {
-        report_summarize_capacity(job);
+        capacity_summarize(job);
     } else if (job_has(job, &FLAG_EACH)) {
-        bool in_bits = job_has(job, &FLAG_BITS);
         text_print_row("Capacity", "%.6g %s each; together they use %.6g bits = %.6g nats",
-                       job_flag(job, in_bits ? &FLAG_BITS : &FLAG_NATS)->number,
-                       in_bits ? "bits" : "nats", bits, nats);
+                       capacity_in_unit(job, capacity_given(job)), capacity_unit(job), bits, nats);
     } else if (job_has(job, &FLAG_AGENTS)) {
         text_print_row("Capacity", "a loss of %.6g needs at least %.6g bits; %.6g suffice",
                        job_flag(job, &FLAG_TARGET_LOSS)->number,
@@ -29,23 +27,15 @@ static void print_capacity(const cli_job *job) {
 }
 
 static void print_losses(const cli_job *job) {
-    const json_t *report = job->report;
     printf("\nLoss: the mean squared error of a step, in a weighted sum over the fleet\n");
-    printf("  %12.6g  with no capacity\n", report_number(report, "loss_prior"));
-    if (job_has(job, &FLAG_AGENTS))
-        printf("  %12.6g  the agents that were designed\n", report_number(report, "agent_loss"));
-    printf("  %12.6g  the bound: no agents with this capacity do better\n",
-           report_number(report, "loss_bound"));
-    printf("  %12.6g  with unlimited capacity (Kalman filters)\n\n",
-           report_number(report, "loss_kalman"));
+    capacity_summarize_losses(
+        job, "", job_has(job, &FLAG_AGENTS) ? report_number(job->report, "agent_loss") : NAN);
 }
 
 /* Ends a line. The name comes last, since it may be of any length. */
 static void print_share(const cli_job *job, double nats, const char *name) {
-    bool in_nats = job_has(job, &FLAG_NATS);
-    printf("  %12.6g %s %5.1f%%  %s\n", in_nats ? nats : c3l_nats_to_bits(nats),
-           in_nats ? "nats" : "bits", 100 * nats / report_number(job->report, "capacity_nats"),
-           name);
+    printf("  %12.6g %s %5.1f%%  %s\n", capacity_in_unit(job, nats), capacity_unit(job),
+           100 * nats / report_number(job->report, "capacity_nats"), name);
 }
 
 static void print_shares(const cli_job *job, const char *title, const char *list,

@@ -7,7 +7,7 @@
 enum {
     MODE_GROUPS = 8,
     BISECTIONS = 22,
-    DOUBLES_PER_REPORTED = 12 /* what a number takes in the report, besides its own room */
+    DOUBLES_PER_REPORTED = 12 /* what a number takes in the report, besides its own 8 bytes */
 };
 
 const char *curve_column_name(curve_column column) {
@@ -21,11 +21,6 @@ static double to_nats(const curve *self, double capacity) {
     return self->in_bits ? c3l_bits_to_nats(capacity) : capacity;
 }
 
-static bool allocate_runs(cli_job *job, const curve *self, int64_t runs, double **values) {
-    *values = memory_allocate(job, "the sweep", runs * self->points);
-    return *values != NULL;
-}
-
 static bool allocate(cli_job *job, curve *self) {
     int64_t groups = self->states.sets.count;
     if (!memory_check(job, (double)self->points * (double)(2 * groups + 2L * CURVE_COLUMNS) *
@@ -34,26 +29,24 @@ static bool allocate(cli_job *job, curve *self) {
         return false;
     grouping_by_doubling(&self->modes.sets, MODE_GROUPS);
     grouping_label(&self->modes.sets, "mode");
-    bool ok = allocate_runs(job, self, groups, &self->states.nats) &&
-              allocate_runs(job, self, groups, &self->ratios) &&
-              allocate_runs(job, self, MODE_GROUPS, &self->modes.nats) &&
-              allocate_runs(job, self, 1, &self->fails_from) &&
-              allocate_runs(job, self, 1, &self->fails_to);
-    for (int column = 0; ok && column < CURVE_COLUMNS; column++)
-        ok = allocate_runs(job, self, 1, &self->columns[column]);
-    return ok;
+    double *values = memory_allocate(job, "the sweep",
+                                     (CURVE_COLUMNS + 2 + MODE_GROUPS + 2 * groups) * self->points);
+    if (!values)
+        return false;
+    for (int column = 0; column < CURVE_COLUMNS; column++)
+        self->columns[column] = values + column * self->points;
+    self->fails_from = values + CURVE_COLUMNS * self->points;
+    self->fails_to = self->fails_from + self->points;
+    self->modes.nats = self->fails_to + self->points;
+    self->states.nats = self->modes.nats + MODE_GROUPS * self->points;
+    self->ratios = self->states.nats + groups * self->points;
+    return true;
 }
 
 void curve_free(curve *self) {
-    for (int column = 0; column < CURVE_COLUMNS; column++)
-        free(self->columns[column]);
+    free(self->columns[0]);
     grouping_free(&self->states.sets);
     grouping_free(&self->modes.sets);
-    free(self->states.nats);
-    free(self->modes.nats);
-    free(self->ratios);
-    free(self->fails_from);
-    free(self->fails_to);
 }
 
 static bool total_shares(cli_job *job, const c3l_bound *bound, const char *name, int64_t points,

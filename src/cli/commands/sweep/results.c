@@ -79,7 +79,7 @@ static size_t groups_shown(const cli_job *job) {
 }
 
 static void print_headings(const cli_job *job) {
-    printf("%9s %11s", job_has(job, &FLAG_BITS) ? "bits" : "nats", "bound");
+    printf("%9s %11s", capacity_unit(job), "bound");
     if (!job_has(job, &FLAG_BOUND_ONLY))
         printf(" %11s %8s", "agent", "gap");
     printf("  Theorem 6");
@@ -99,7 +99,7 @@ static void print_point(const cli_job *job, const json_t *point) {
     printf("%11s", report_is_true(point, "theorem6") ? "holds" : "fails");
     for (size_t set = 0; set < groups_shown(job); set++) {
         double nats = json_number_value(json_array_get(json_object_get(point, "group_nats"), set));
-        printf(" %8.4g", in_bits ? c3l_nats_to_bits(nats) : nats);
+        printf(" %8.4g", capacity_in_unit(job, nats));
     }
     putchar('\n');
 }

@@ -81,7 +81,7 @@ static void summarize(const cli_job *job) {
 
 const command sweep_command = {
     .name = "sweep",
-    .usage = "SYSTEM (--bits | --nats) FROM:TO:COUNT [--out FILE] [--plot FILE]",
+    .usage = "SYSTEM (--bits | --nats) FROM:TO:COUNT [--out FILE]",
     .purpose = "Find the loss and the allocation over a range of capacities",
     .details = "Solves the steady state once, and at each capacity finds the bound, an agent's "
                "loss, whether Theorem 6 holds, each group of states' share of the capacity, and "

@@ -7,9 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-const flag_spec FLAG_STATE = {"state", "FILE",
-                              "A checkpoint to continue from, if it exists, and to save",
-                              .writes = UPDATES_BYTES};
+const flag_spec FLAG_STATE = {
+    "state", "FILE",
+    "A checkpoint to continue from, if it exists, and to save; one run at a time may use it",
+    .writes = UPDATES_BYTES};
 const flag_spec FLAG_SLOTS = {"slots", "M", "How many examples the buffer keeps",
                               .kind = &TAKES_COUNT};
 const flag_spec FLAG_POLICY = {"policy", "infors|infogs|reservoir|weighted|balanced|gss|herding",

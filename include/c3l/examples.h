@@ -1,0 +1,20 @@
+/* A made-up fleet and a made-up stream, as `c3l example` writes them. The outputs' length sets the
+ * number of rows, and the same seed gives the same numbers on every device. */
+#ifndef C3L_EXAMPLES_H
+#define C3L_EXAMPLES_H
+
+#include <c3l/array.h>
+#include <c3l/context.h>
+
+/* Scalar subsystems for c3l_fleet_add_scalars, as four vectors. They are sensors of temperature,
+ * pressure, flow and vibration in turn, whose states forget in about 200, 30, 8 and 1.5 steps. */
+C3L_API c3l_status c3l_example_fleet(c3l_context *context, uint64_t seed, c3l_array a, c3l_array c,
+                                     c3l_array q, c3l_array r);
+
+/* Rows for c3l_replay_offer: five tasks of two classes in turn, the third ten times as long as the
+ * others. X has a column for each feature; the command's has 32. The vector y gets the labels, 0 to
+ * 9, and the vector sample_weight gives every task the same total. */
+C3L_API c3l_status c3l_example_stream(c3l_context *context, uint64_t seed, c3l_array X, c3l_array y,
+                                      c3l_array sample_weight);
+
+#endif
