@@ -48,7 +48,7 @@ foreach(program c3l_command c3l-bench c3l_mpi_command c3l_mat)
   endif()
 endforeach()
 if(TARGET c3l_command AND NOT CMAKE_CROSSCOMPILING)
-  add_custom_command(OUTPUT c3l.1 DEPENDS c3l_command manual_page.cmake
+  add_custom_command(OUTPUT c3l.1 command.md DEPENDS c3l_command manual_page.cmake
     COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:c3l_command> -DVERSION=${PROJECT_VERSION}
             -P ${CMAKE_CURRENT_SOURCE_DIR}/manual_page.cmake)
   add_custom_target(c3l_manual_page ALL DEPENDS c3l.1)

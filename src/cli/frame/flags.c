@@ -101,12 +101,14 @@ const flag_spec FLAG_DEVICE = {"device", "DEVICE",
                                .help =
                                    "cpu, cuda, cuda:N or auto, the default, which takes a GPU when "
                                    "there is one and the job repays starting it"};
-const flag_spec FLAG_THREADS = {"threads", "N", "How many CPU threads to use; all by default",
-                                .kind = &TAKES_COUNT};
+const flag_spec FLAG_THREADS = {
+    "threads", "N", "The most CPU threads to use; OMP_NUM_THREADS, or else all, by default",
+    .kind = &TAKES_COUNT};
 const flag_spec FLAG_SEED = {"seed", "S", "The seed of any random numbers; 0 by default",
                              .kind = &TAKES_NATURAL};
 const flag_spec FLAG_JSON = {"json", .help = "Print one JSON object in place of the summary"};
-const flag_spec FLAG_QUIET = {"quiet", .help = "Print no summary and no progress bar"};
+const flag_spec FLAG_QUIET = {
+    "quiet", .help = "Print no summary and no progress bar; JSON and errors are still printed"};
 const flag_spec FLAG_HELP = {"help", .help = "Print this help"};
 const flag_spec FLAG_VERSION = {"version", .help = "Print the version"};
 

@@ -10,6 +10,10 @@ static void print_flags(const char *title, const flag_list *list) {
         printf("\n%s:\n", title);
     for (const flag_spec *spec = list->of; spec < list->of + list->count; spec++) {
         int column = printf("  --%s %s", spec->name, spec->placeholder ? spec->placeholder : "");
+        if (column >= FLAG_COLUMN) {
+            putchar('\n');
+            column = 0;
+        }
         text_print_wrapped(column, FLAG_COLUMN, spec->help);
     }
 }
@@ -26,10 +30,12 @@ void help_print_program(const program *self) {
         text_print_wrapped(printf("  %s", (*listed)->name), COMMAND_COLUMN, (*listed)->purpose);
     print_common_flags();
     printf("\nExample:\n  %s\n\n", self->example);
-    printf(
-        "Exit codes: 0 done; 2 bad usage or input; 3 no solution, or accuracy not\n"
-        "reached; 4 memory, device or write failure.\n\n'%s COMMAND --help' describes a command.\n",
-        self->name);
+    text_print_wrapped(
+        0, 0,
+        "Exit codes: 0 done; 2 bad usage or input; 3 no solution, or accuracy not reached; 4 "
+        "memory, device or write failure, or a checkpoint in use. No output replaces an input or "
+        "another output, and a run that fails changes no file.");
+    printf("\n'%s COMMAND --help' describes a command.\n", self->name);
 }
 
 void help_print_command(const program *self, const command *chosen) {
