@@ -8,6 +8,19 @@ enum { MOST_DOUBLINGS = 53 };
 /* Newton's method may do no better than halve its error, from far away. */
 enum { MOST_CORRECTIONS = 120, MOST_STALLS = 3 };
 
+/* The diagonal of a real Schur form holds the eigenvalues' real parts. */
+verdict judge_stability(backend *be, schur_form form, bool continuous) {
+    if (!continuous)
+        return (verdict){is_unstable(form.radius) ? UNSTABLE : SOLVED, .radius = form.radius};
+    matrix growth = scratch_like(be, diagonal(form.T));
+    scale_into(be, -1, diagonal(form.T), growth);
+    bool stable = sum_above(be, growth, DBL_EPSILON * form.radius).count == growth.rows;
+    positive_part(be, diagonal(form.T), growth);
+    verdict result = {stable ? SOLVED : UNSTABLE, .radius = largest_magnitude(be, growth)};
+    discard(be, growth);
+    return result;
+}
+
 units scratch_units(backend *be, int64_t states) {
     return (units){scratch(be, states, 1), scratch(be, states, 1)};
 }

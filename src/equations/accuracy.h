@@ -3,7 +3,7 @@
 #define C3L_EQUATIONS_ACCURACY_H
 
 #include "kernels/shared/accuracy.h"
-#include "linalg/algebra.h"
+#include "linalg/schur.h"
 
 /* Failing to solve is not yet an error: the caller may have another way, or better words. */
 typedef enum outcome { SOLVED, UNSTABLE, NO_SOLUTION, SINGULAR, INACCURATE } outcome;
@@ -12,7 +12,7 @@ typedef struct verdict {
     outcome outcome;
     bool marginal; /* if solved: the closed loop has a mode on the unit circle, or imaginary axis */
     double residual;      /* if solved: over the answer's size, in the Frobenius norm */
-    double radius;        /* if not: the spectral radius of A */
+    double radius;        /* if not: A's spectral radius or, in continuous time, its growth rate */
     double amplification; /* of a solved Stein equation: its error over its residual, roughly */
     double error; /* of a solved Riccati equation, estimated in each state's units; 0 if it is
                      bounded by a negligible multiple of the answer, and so in every direction */
@@ -22,6 +22,9 @@ typedef struct verdict {
 static inline bool is_unstable(double radius) {
     return radius > 1 - 1e-14;
 }
+
+/* UNSTABLE or SOLVED for a matrix with this Schur form, and the radius. */
+verdict judge_stability(backend *be, schur_form form, bool continuous);
 
 /* Each state's standard deviation. Norms taken in these units treat all states alike, whatever
  * units the user chose. Absent vectors leave norms as they are. */
@@ -47,6 +50,7 @@ typedef struct doubling {
     int steps;
     double amplification;
     bool converged;
+    double pole; /* of Cayley's transform, for a continuous equation */
 } doubling;
 
 /* Counts a step with a power of this size. False if the iteration should give up. */

@@ -66,23 +66,6 @@ c3l_status c3l_stein_solve(c3l_context *context, c3l_array A, c3l_array B, c3l_a
     return call_end(context);
 }
 
-static void require_dare_solved(backend *be, verdict result) {
-    if (result.outcome == NO_SOLUTION)
-        fail(be->error, C3L_NO_SOLUTION,
-             "the system is not stabilisable: A has an unstable mode that B does not reach (the "
-             "spectral radius is %.10g); add an input for that mode, or remove it from the model",
-             result.radius);
-    else if (result.outcome == SINGULAR)
-        fail(be->error, C3L_NO_SOLUTION,
-             "R + B'XB is singular: some inputs repeat others, or do nothing, at no cost; drop "
-             "them from B, or raise R");
-    else if (result.outcome != SOLVED)
-        fail(be->error, C3L_INACCURATE,
-             "no stabilising solution was found to the tolerance: the closed loop has a mode on or "
-             "very near the unit circle, or Q, R and S are too indefinite for one to exist; check "
-             "those, rescale the states, or raise the tolerance");
-}
-
 static bool check_dare_shapes(c3l_context *context, c3l_array *A, c3l_array *B, c3l_array *S,
                               c3l_array *X) {
     if (!array_as_square(context, "A", A))

@@ -36,10 +36,3 @@ schur_form schur_decompose(backend *be, matrix A) {
         decompose_through_host(be, &form);
     return form;
 }
-
-double spectral_radius(backend *be, matrix A) {
-    int64_t start = mark(be);
-    double radius = schur_decompose(be, A).radius;
-    release_to(be, start);
-    return radius;
-}

@@ -12,6 +12,5 @@ typedef struct schur_form {
 
 /* In scratch. */
 schur_form schur_decompose(backend *be, matrix A);
-double spectral_radius(backend *be, matrix A);
 
 #endif

@@ -71,6 +71,13 @@ static bool filter_residual(backend *be, const riccati *equation, matrix P, matr
     return true;
 }
 
+/* A cross-covariance changes the prediction, and leaves the update as it is. */
+static bool correlated_residual(backend *be, const riccati *equation, matrix P, matrix E) {
+    const filter_job *task = equation->caller;
+    return filter_update(be, task->system, task->tolerance, task->solved) &&
+           riccati_residual(be, equation, P, E);
+}
+
 /* An error E in P reaches M as (I - LC) E (I - LC)'. Where P is nearly singular, a variance in M
  * can be far under the terms that sum to it, and this is the largest such ratio. */
 static double posterior_cancellation(backend *be, model system, filter f) {
@@ -93,7 +100,8 @@ verdict filter_solve(backend *be, model system, double tolerance, filter solved)
                     .B = transposed(system.C),
                     .Q = system.Q,
                     .R = system.R,
-                    .residual = filter_residual,
+                    .S = system.S,
+                    .residual = system.S.data ? correlated_residual : filter_residual,
                     .caller = &task};
     verdict result = riccati_solve(be, &dual, tolerance, solved.P);
     if (result.outcome != SOLVED || result.error == 0)

@@ -17,7 +17,8 @@ bool refine_gain(backend *be, matrix B, matrix R, double_double XB, double_doubl
     require_memory(be, refinement_job(B.rows, B.cols));
     int64_t start = mark(be);
     double_double W = dd_copy(be, R);
-    dd_add_product(be, 1, exactly(transposed(B)), XB, W);
+    if (XB.high.data)
+        dd_add_product(be, 1, exactly(transposed(B)), XB, W);
     refinement run = refinement_start(tolerance);
     for (bool more = true; more;) {
         int64_t before_step = mark(be);

@@ -9,8 +9,8 @@
  * refinement. Overwrites the variances. */
 bool is_sound_root(backend *be, matrix variances, matrix root, double tolerance);
 
-/* Corrects F towards (B'XB + R)^-1 T', given XB and T. False if float64 cannot tell that matrix
- * from a singular one. */
+/* Corrects F towards (B'XB + R)^-1 T', given T and XB, which is absent for R^-1 T'. False if
+ * float64 cannot tell that matrix from a singular one. */
 bool refine_gain(backend *be, matrix B, matrix R, double_double XB, double_double T,
                  double tolerance, matrix F);
 

@@ -1,6 +1,8 @@
 /* The discrete algebraic Riccati equation, in control form:
  *
- *     X = A'XA - T W^-1 T' + Q,    T = A'XB + S,    W = B'XB + R. */
+ *     X = A'XA - T W^-1 T' + Q,    T = A'XB + S,    W = B'XB + R,
+ *
+ * and the continuous one, 0 = A'X + XA - T W^-1 T' + Q with T = XB + S and W = R. */
 #ifndef C3L_EQUATIONS_DENSE_RICCATI_H
 #define C3L_EQUATIONS_DENSE_RICCATI_H
 
@@ -10,6 +12,7 @@ typedef struct riccati riccati;
 struct riccati {
     matrix A, B, Q, R;
     matrix S; /* may be absent */
+    bool continuous;
     /* Optional. Writes the right side minus X, or returns false if W is singular: for a caller that
      * gets it cheaply from what it needs anyway. The last call is at the solution. */
     bool (*residual)(backend *be, const riccati *equation, matrix X, matrix E);
@@ -22,7 +25,19 @@ verdict riccati_solve(backend *be, const riccati *equation, double tolerance, ma
 verdict riccati_refine(backend *be, const riccati *equation, double aim, double tolerance,
                        matrix X);
 
+/* K = W^-1 T' at X, refined if W is ill-conditioned; false if W is singular. */
+bool riccati_accurate_gain(backend *be, const riccati *equation, matrix X, double tolerance,
+                           matrix K);
+
+/* Turns a failure into the error. */
+void require_dare_solved(backend *be, verdict result);
+
 /* Its parts. */
+
+/* X = H + A'X (I + GX)^-1 A, or 0 = H + A'X + XA - XGX. */
+typedef struct triple {
+    matrix A, G, H;
+} triple;
 
 /* T and W at X, in scratch. */
 typedef struct coupling {
@@ -38,6 +53,10 @@ doubling riccati_double(backend *be, const riccati *equation, matrix shift, matr
 
 /* F = W^-1 T' at X; false if W is singular. */
 bool riccati_gain(backend *be, const riccati *equation, matrix X, matrix F);
+
+/* The same from products in extended precision, refined to the tolerance. */
+bool riccati_precise_gain(backend *be, const riccati *equation, matrix X, double tolerance,
+                          matrix F);
 
 /* Newton's method from X, whose first step uses `gain` if that is present. Fails unless the first
  * gain is stabilising. */

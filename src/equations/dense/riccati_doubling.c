@@ -1,10 +1,6 @@
 /* X = H + A'X (I + G X)^-1 A keeps its form, and its solution, when two steps of it are composed.
  * Doing that k times gives the 2^k-th iterate of the Riccati recursion in H. */
-#include "equations/dense/riccati.h"
-
-typedef struct triple {
-    matrix A, G, H;
-} triple;
+#include "equations/dense/cayley.h"
 
 /* B W^-1 T' as B_left T_right, and so on for each pair of B and T. */
 typedef struct inverse_factors {
@@ -17,8 +13,12 @@ coupling riccati_coupling(backend *be, const riccati *equation, matrix X) {
     int64_t start = mark(be);
     matrix XB = scratch_like(be, equation->B);
     gemm(be, 1, X, equation->B, 0, XB);
-    gemm_symmetric(be, 1, transposed(equation->B), XB, 1, at.W);
-    gemm(be, 1, transposed(equation->A), XB, 0, at.T);
+    if (equation->continuous) {
+        copy(be, XB, at.T);
+    } else {
+        gemm_symmetric(be, 1, transposed(equation->B), XB, 1, at.W);
+        gemm(be, 1, transposed(equation->A), XB, 0, at.T);
+    }
     if (equation->S.data)
         add(be, 1, equation->S, at.T);
     release_to(be, start);
@@ -62,8 +62,14 @@ static inverse_factors factor_inverse(backend *be, const riccati *equation, matr
 /* The equation of X - shift. Its H is the residual at the shift; A and G may be absent. */
 static bool shift_equation(backend *be, const riccati *equation, matrix shift, triple shifted) {
     int64_t start = mark(be);
-    combine(be, 1, equation->Q, -1, shift, shifted.H);
-    congruence(be, transposed(equation->A), shift, 1, shifted.H);
+    if (equation->continuous) {
+        copy(be, equation->Q, shifted.H);
+        gemm(be, 2, shift, equation->A, 1, shifted.H);
+        symmetrize(be, shifted.H);
+    } else {
+        combine(be, 1, equation->Q, -1, shift, shifted.H);
+        congruence(be, transposed(equation->A), shift, 1, shifted.H);
+    }
     inverse_factors W = factor_inverse(be, equation, shift);
     if (W.exist)
         gemm_symmetric(be, -1, W.T_left, W.T_right, 1, shifted.H);
@@ -151,6 +157,8 @@ doubling riccati_double(backend *be, const riccati *equation, matrix shift, matr
     doubling run = {.phase = "riccati"};
     triple t = {scratch_like(be, X), scratch_like(be, X), X};
     if (shift_equation(be, equation, shift, t)) {
+        if (equation->continuous)
+            run.pole = cayley_transform(be, t);
         iterate(be, t, shift, &run);
         add(be, 1, shift, X);
     }

@@ -7,28 +7,36 @@
 /* The next step makes up for whatever a correction lacks. */
 static const double CORRECTION_TOLERANCE = 1e-2;
 
-/* The square of the gain's error reaches X unseen, since no later step removes it. */
-static bool precise_gain(backend *be, const riccati *equation, matrix X, double tolerance,
-                         matrix F) {
+bool riccati_precise_gain(backend *be, const riccati *equation, matrix X, double tolerance,
+                          matrix F) {
     int64_t start = mark(be);
     double_double XB = dd_product(be, exactly(X), exactly(equation->B));
-    double_double T = dd_product(be, exactly(transposed(equation->A)), XB);
+    double_double T = XB;
+    if (equation->continuous)
+        XB = exactly(no_matrix());
+    else
+        T = dd_product(be, exactly(transposed(equation->A)), XB);
     if (equation->S.data)
         dd_add(be, 1, equation->S, T);
     fill(be, 0, F);
-    bool exists = refine_gain(be, equation->B, equation->R, XB, T, sqrt(tolerance / SAFETY), F);
+    bool exists = refine_gain(be, equation->B, equation->R, XB, T, tolerance, F);
     release_to(be, start);
     return exists;
 }
 
-/* E = K'XK + F'RF - SF - F'S' + Q - X, for the closed loop K = A - BF. Round-off in F reaches this
- * form of the residual only to second order. */
+/* E = K'XK + F'RF - SF - F'S' + Q - X, for the closed loop K = A - BF; in continuous time K'X + XK
+ * replaces K'XK - X. Round-off in F reaches this form of the residual only to second order. */
 static void precise_residual(backend *be, const riccati *equation, matrix X, matrix F,
                              double_double K, double_double E) {
     int64_t start = mark(be);
     double_double F_transposed = exactly(transposed(F));
-    dd_add(be, -1, X, E);
-    dd_add_product(be, 1, dd_transposed(K), dd_product(be, exactly(X), K), E);
+    if (equation->continuous) {
+        dd_add_product(be, 1, dd_transposed(K), exactly(X), E);
+        dd_add_product(be, 1, exactly(X), K, E);
+    } else {
+        dd_add(be, -1, X, E);
+        dd_add_product(be, 1, dd_transposed(K), dd_product(be, exactly(X), K), E);
+    }
     release_to(be, start);
     dd_add_product(be, 1, F_transposed, dd_product(be, exactly(equation->R), exactly(F)), E);
     if (equation->S.data) {
@@ -39,7 +47,7 @@ static void precise_residual(backend *be, const riccati *equation, matrix X, mat
     release_to(be, start);
 }
 
-/* Solves correction = K' correction K + E. */
+/* Solves correction = K' correction K + E, or its continuous counterpart. */
 static outcome newton_step(backend *be, const riccati *equation, matrix X, matrix F, units scale,
                            matrix correction) {
     int64_t start = mark(be);
@@ -47,7 +55,11 @@ static outcome newton_step(backend *be, const riccati *equation, matrix X, matri
     double_double E = dd_copy(be, equation->Q);
     dd_add_product(be, -1, exactly(equation->B), exactly(F), K);
     precise_residual(be, equation, X, F, K, E);
-    stein step = {.A = transposed(K.high), .Q = E.high, .phase = "refining", .scale = scale};
+    stein step = {.A = transposed(K.high),
+                  .Q = E.high,
+                  .continuous = equation->continuous,
+                  .phase = "refining",
+                  .scale = scale};
     outcome result = stein_solve(be, step, CORRECTION_TOLERANCE, correction).outcome;
     release_to(be, start);
     return result;
@@ -69,7 +81,8 @@ verdict riccati_newton(backend *be, const riccati *equation, matrix gain, double
     refinement run = refinement_start(tolerance);
     for (bool more = result == SOLVED; more;) {
         measure_units(be, X, scale);
-        result = precise_gain(be, equation, X, tolerance, F)
+        /* The square of the gain's error reaches X unseen, since no later step removes it. */
+        result = riccati_precise_gain(be, equation, X, sqrt(tolerance / SAFETY), F)
                      ? newton_step(be, equation, X, F, scale, correction)
                      : SINGULAR;
         more = result == SOLVED && refinement_continues(be, &run, scale, correction, X);

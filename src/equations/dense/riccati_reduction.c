@@ -104,7 +104,7 @@ static bool reduce(backend *be, chain c) {
 }
 
 bool riccati_reduce(backend *be, const riccati *equation, matrix X) {
-    if (equation->S.data)
+    if (equation->S.data || equation->continuous)
         return false;
     int64_t start = mark(be);
     matrix Q_root = root_of(be, equation->Q);

@@ -8,7 +8,8 @@
 /* Without B it is Lyapunov's equation, X = A X A' + Q for a symmetric Q. */
 typedef struct stein {
     matrix A, B, Q;
-    matrix factor; /* optional, for a Lyapunov equation: Q = factor factor' */
+    matrix factor;   /* optional, for a Lyapunov equation: Q = factor factor' */
+    bool continuous; /* for stein_solve: A X + X B' + Q = 0, where B is A or absent */
     const char *phase;
     units scale; /* for a Lyapunov equation whose X is no covariance; else taken from X */
 } stein;

@@ -1,7 +1,7 @@
 /* The ladder from Smith's doubling to an answer that can be trusted. */
 #include "equations/dense/stein.h"
 
-#include "linalg/schur.h"
+#include "equations/dense/cayley.h"
 
 /* Squaring a triangular matrix keeps its eigenvalues exact, however far from normal it is. */
 typedef struct schur_pair {
@@ -34,9 +34,15 @@ static units units_of(backend *be, stein equation, matrix X) {
     return scale;
 }
 
-/* A X B' + Q - X, in scratch. */
+/* A X B' + Q - X, or A X + X B' + Q, in scratch. */
 static matrix residual(backend *be, stein equation, matrix X) {
     matrix E = scratch_like(be, X);
+    if (equation.continuous) {
+        copy(be, equation.Q, E);
+        gemm(be, 1, equation.A, X, 1, E);
+        gemm(be, 1, X, right_factor(equation), 1, E);
+        return E;
+    }
     combine(be, 1, equation.Q, -1, X, E);
     sandwich(be, equation, equation.A, X, transposed(right_factor(equation)), 1, E);
     return E;
@@ -44,24 +50,34 @@ static matrix residual(backend *be, stein equation, matrix X) {
 
 static matrix precise_residual(backend *be, stein equation, double_double X) {
     double_double E = dd_copy(be, equation.Q);
-    dd_add(be, -1, X.high, E);
-    if (X.low.data)
-        dd_add(be, -1, X.low, E);
-    double_double AX = dd_product(be, exactly(equation.A), X);
-    dd_add_product(be, 1, AX, exactly(right_factor(equation)), E);
+    if (equation.continuous) {
+        dd_add_product(be, 1, exactly(equation.A), X, E);
+        dd_add_product(be, 1, X, exactly(right_factor(equation)), E);
+    } else {
+        dd_add(be, -1, X.high, E);
+        if (X.low.data)
+            dd_add(be, -1, X.low, E);
+        double_double AX = dd_product(be, exactly(equation.A), X);
+        dd_add_product(be, 1, AX, exactly(right_factor(equation)), E);
+    }
     if (is_lyapunov(equation))
         symmetrize(be, E.high);
     return E.high;
 }
 
+static doubling double_series(backend *be, stein equation, matrix X) {
+    return (equation.continuous ? cayley_sum : smith_sum)(be, equation, X);
+}
+
 /* Sums the series in place, in Schur coordinates if there are any. */
 static bool sum_series(backend *be, stein equation, const schur_pair *schur, matrix X) {
     if (!schur)
-        return smith_sum(be, equation, X).converged;
-    stein triangular = {.A = schur->A.T, .phase = equation.phase};
+        return double_series(be, equation, X).converged;
+    stein triangular = {
+        .A = schur->A.T, .continuous = equation.continuous, .phase = equation.phase};
     triangular.B = is_lyapunov(equation) ? no_matrix() : schur->B.T;
     sandwich(be, equation, schur->A.V_inverse, X, schur->B.V_inverse, 0, X);
-    bool converged = smith_sum(be, triangular, X).converged;
+    bool converged = double_series(be, triangular, X).converged;
     sandwich(be, equation, schur->A.V, X, schur->B.V, 0, X);
     return converged;
 }
@@ -84,29 +100,44 @@ static bool refine(backend *be, stein equation, const schur_pair *schur, double 
 
 static verdict solve_in_schur_coordinates(backend *be, stein equation, double tolerance, matrix X) {
     schur_pair schur = {.A = schur_decompose(be, equation.A)};
-    schur.B = is_lyapunov(equation) ? schur.A : schur_decompose(be, equation.B);
-    double radius = fmax(schur.A.radius, schur.B.radius);
-    if (is_unstable(radius))
-        return (verdict){.outcome = UNSTABLE, .radius = radius};
+    schur.B = is_lyapunov(equation) || same_view(equation.A, equation.B)
+                  ? schur.A
+                  : schur_decompose(be, equation.B);
+    verdict result = judge_stability(be, schur.B.radius > schur.A.radius ? schur.B : schur.A,
+                                     equation.continuous);
+    if (result.outcome == UNSTABLE)
+        return result;
     copy(be, equation.Q, X);
     bool solved = sum_series(be, equation, &schur, X) && refine(be, equation, &schur, tolerance, X);
-    return (verdict){.outcome = solved ? SOLVED : INACCURATE, .radius = radius};
+    result.outcome = solved ? SOLVED : INACCURATE;
+    return result;
+}
+
+static double doubled_residual(backend *be, stein equation, doubling run, matrix E, matrix X) {
+    units scale = units_of(be, equation, X);
+    double size = relative_in(be, scale, E, X);
+    if (!equation.continuous)
+        return size;
+    return cayley_residual(run, size, scaled_norm(be, scale.inverse, equation.A, scale.size),
+                           X.rows);
 }
 
 verdict stein_solve(backend *be, stein equation, double tolerance, matrix X) {
     int64_t start = mark(be);
     verdict result = {.outcome = SOLVED};
     copy(be, equation.Q, X);
-    doubling run = smith_sum(be, equation, X);
+    doubling run = double_series(be, equation, X);
     equation.factor = no_matrix(); /* corrections have other right sides */
     matrix E = residual(be, equation, X);
-    if (!is_certain(run, relative_in(be, units_of(be, equation, X), E, X), tolerance)) {
+    if (!is_certain(run, doubled_residual(be, equation, run, E, X), tolerance)) {
         release_to(be, start);
         if (!run.converged || !refine(be, equation, NULL, tolerance, X))
             result = solve_in_schur_coordinates(be, equation, tolerance, X);
         E = residual(be, equation, X);
     }
     result.residual = relative(be, E, X);
+    if (equation.continuous && result.residual > 0)
+        result.residual /= norm(be, equation.A);
     result.amplification = run.converged ? run.amplification : INFINITY;
     release_to(be, start);
     return result;
