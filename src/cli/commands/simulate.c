@@ -15,7 +15,7 @@ static const flag_spec FLAG_STEPS = {
     "steps", "N", "How many steps to measure in each run; needed unless the agent is time-varying",
     .kind = &TAKES_COUNT};
 static const flag_spec FLAG_RUNS = {
-    "runs", "K", "How many independent runs; by default, as many as suit the sizes",
+    "runs", "K", "How many independent runs; by default 1, or 1000 for a time-varying agent",
     .kind = &TAKES_COUNT};
 
 static bool check_usage(cli_job *job, c3l_agent_kind kind) {
