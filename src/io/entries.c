@@ -1,25 +1,17 @@
 /* A source's list of names. */
 #include "failure.h"
 #include "formats.h"
+#include "texts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool make_room(io_source *source) {
-    if (source->entry_count < source->entry_capacity)
-        return true;
-    int64_t capacity = 2 * source->entry_capacity + 8;
-    source_entry *entries = realloc(source->entries, (size_t)capacity * sizeof *entries);
-    if (!entries)
-        return false;
-    source->entries = entries;
-    source->entry_capacity = capacity;
-    return true;
-}
-
 source_entry *source_add_entry(io_source *source, const char *name, size_t name_length,
                                int64_t position, io_error *error) {
-    char *copy = make_room(source) ? strndup(name, name_length) : NULL;
+    size_t size = (size_t)(source->entry_count + 1) * sizeof *source->entries;
+    if (!memory_reserve((void **)&source->entries, &source->entries_capacity, size, error))
+        return NULL;
+    char *copy = strndup(name, name_length);
     if (!copy) {
         out_of_memory(error);
         return NULL;

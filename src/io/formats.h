@@ -50,7 +50,8 @@ struct io_source {
     char *path;
     int64_t file_size;
     source_entry *entries;
-    int64_t entry_count, entry_capacity;
+    int64_t entry_count;
+    size_t entries_capacity;
     const char *advice; /* for io_advice_on_missing */
 };
 

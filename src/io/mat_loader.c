@@ -3,17 +3,24 @@
 #include "formats.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 static const void *module_symbol(const char *name, io_error *error) {
     /* Never closed, as sources and sinks hold its functions. */
     void *module = dlopen("libc3l_mat.so", RTLD_LAZY | RTLD_LOCAL);
     const void *symbol = module ? dlsym(module, name) : NULL;
-    if (!symbol)
+    if (symbol)
+        return symbol;
+    /* Only its message tells that the loader ran out of address space. */
+    const char *cause = dlerror();
+    if (strstr(cause, "failed to map") || strstr(cause, "cannot map") || strstr(cause, "allocate"))
+        out_of_memory(error);
+    else
         failure_set(error, IO_BAD_INPUT,
                     "support for .mat files cannot be loaded (%s); install matio and keep "
                     "lib/libc3l_mat.so with the program, or use .npz",
-                    dlerror());
-    return symbol;
+                    cause);
+    return NULL;
 }
 
 const format_reader *mat_reader(io_error *error) {
