@@ -4,7 +4,7 @@ target_link_libraries(c3l_io_shared PRIVATE c3l_settings m)
 
 add_library(c3l_io STATIC
   folder.c gzip.c missing.c npy.c npy_header.c paths.c replacement.c sink.c source.c
-  text/csv_dialect.c text/csv_grid.c text/csv_habits.c text/csv_header.c text/csv_matrix.c
+  text/csv_cells.c text/csv_dialect.c text/csv_grid.c text/csv_header.c text/csv_matrix.c
   text/csv_table.c text/csv_write.c text/decimal.cpp text/lines.c text/market.c text/numbers.c
   text/octave.c text/octave_heading.c text/rounding.c)
 target_link_libraries(c3l_io PUBLIC c3l_settings PRIVATE c3l_io_shared m)

@@ -105,11 +105,7 @@ static bool read_file_shape(io_source *source, source_entry *entry, io_shape *sh
         return market_read_shape(entry->file, shape, error);
     if (octave_is_text(entry->file))
         return octave_read_one(entry->file, entry->name, shape, NULL, NULL, error);
-    /* A table has no header, so it is read now and held for io_read. */
-    if (!entry->held.view.data && !csv_matrix_read(source, entry, &entry->held, error))
-        return false;
-    *shape = shape_of(entry->held.view);
-    return true;
+    return csv_matrix_read_shape(source, entry, shape, error);
 }
 
 /* The other formats hold only numbers, and keep the error that reading their shape has set. */
@@ -125,7 +121,7 @@ static bool read_file_texts(io_source *source, source_entry *entry, io_texts *te
 }
 
 const format_reader *folder_reader(io_error *error) {
-    static const format_reader reader = {open_folder, read_file_shape, read_file, NULL,
+    static const format_reader reader = {open_folder, read_file_shape, read_file, csv_matrix_close,
                                          NULL,        read_file_texts};
     (void)error;
     return &reader;

@@ -25,7 +25,6 @@ typedef struct source_entry {
     char *file;       /* in a folder, the entry's own path */
     int64_t position; /* the format's own number for it */
     int64_t most;     /* as io_limit_table has set it, or 0 */
-    io_array held;    /* read already, because only that told its shape */
     variable_info variable;
 } source_entry;
 

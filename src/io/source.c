@@ -68,7 +68,6 @@ void io_close(io_source *source) {
     for (int64_t i = 0; i < source->entry_count; i++) {
         free(source->entries[i].name);
         free(source->entries[i].file);
-        io_array_free(&source->entries[i].held);
     }
     free(source->entries);
     free(source->path);
@@ -94,9 +93,8 @@ bool io_probe_shape(io_source *source, int64_t entry, io_shape *shape, io_error 
 
 static bool read_unchecked(io_source *source, int64_t entry, io_array *array, io_error *error) {
     source_entry *listed = &source->entries[entry];
-    *array = listed->held;
-    listed->held = (io_array){0};
-    if (array->view.data || source->reader->read(source, listed, array, error))
+    *array = (io_array){0};
+    if (source->reader->read(source, listed, array, error))
         return true;
     io_array_free(array);
     return fail_at_entry(source, listed, error);

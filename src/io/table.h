@@ -7,12 +7,15 @@
 /* A .csv, .tsv or .txt file. It is opened, told which columns to take, and then read once. */
 typedef struct io_table io_table;
 
-/* Whether the name is that of such a file, or of a workbook, which table_open refuses. */
+/* Whether the name is that of such a file, or of a workbook, which table_open refuses.
+ * Octave's text is no table, whatever its name. */
 bool table_is_named(const char *path);
 
 /* Finds the header, which is the row that has a cell `key`, in any letter case. With no such row it
  * is the heading above the numbers, and with none of those the columns are named 1, 2, ... */
 io_table *table_open(const char *path, const char *key, io_error *error);
+/* The same for a table that should have one column, in which a row like 1,5 is one number. */
+io_table *table_open_series(const char *path, io_error *error);
 /* Accepts NULL. What was read stays the caller's. */
 void table_close(io_table *table);
 
@@ -21,6 +24,8 @@ int64_t table_column_count(const io_table *table);
 const char *table_column_name(const io_table *table, int64_t column);
 /* Whether it is an empty margin, or the index that pandas or R writes in front. */
 bool table_column_is_index(const io_table *table, int64_t column);
+/* The text in its first row, which is known before the table is read. */
+const char *table_first_cell(const io_table *table, int64_t column);
 bool table_column_is_taken(const io_table *table, int64_t column);
 /* As io_find does for arrays, but gaps between words are free too. *column is -1 if there is none.
  */
@@ -34,7 +39,8 @@ void table_take_text(io_table *table, int64_t column, io_texts *texts);
 void table_take_names(io_table *table, int64_t column, io_texts *names);
 /* Counts a column as taken, and puts it nowhere. */
 void table_skip(io_table *table, int64_t column);
-/* Every column not taken by then, but for the index, as a row-major matrix. */
+/* Every column not taken by then, but for the index, as a row-major matrix. True is 1 there,
+ * and False 0. */
 void table_take_rest(io_table *table, io_array *matrix);
 
 /* A cell that is no finite number becomes NaN instead of being refused. */
@@ -52,11 +58,29 @@ int64_t table_row_count(const io_table *table);
 io_range table_rows_kept(const io_table *table);
 int64_t table_rows_in_file(const io_table *table);
 int64_t table_line(const io_table *table, int64_t row);
-/* The text in the first row of a table that was read. */
-const char *table_first_cell(const io_table *table, int64_t column);
+/* The first line between the header and the last row that is blank, or else that has nothing but
+ * separators; or 0. Neither is a row. */
+int64_t table_blank_line(const io_table *table, bool has_separators);
 
-/* All the numbers of a file as a matrix, with or without a heading, as for a matrix in a folder. */
-bool table_read_matrix(const char *path, io_array *matrix, io_error *error);
+/* What the cells of a column have held, in all the rows of the file. */
+typedef struct column_tally {
+    /* Of one that was taken as numbers. `has_words` is known only among the rest, and a column
+     * that was skipped has only its numbers counted. */
+    int64_t numbers, integers, truths, gaps;
+    bool has_words;
+    /* Of one that was taken as names: they are not just 0, 1, 2, ... */
+    bool has_own_names;
+} column_tally;
+const column_tally *table_tally(const io_table *table, int64_t column);
+/* Refuses the column's first cell that table_allow_missing has let pass, if there is one. */
+bool table_check_complete(const io_table *table, int64_t column, io_error *error);
+
+/* A matrix in a text file may have several readings: 1,5 is one number or two, and a first row
+ * 0,1,2 is values or a header. Reading such a file fails unless this has been called. It calls
+ * `shapes_fit`, which measures the entries afresh, for each combination of readings. It keeps the
+ * one that fits, or the plainest if none does, and refuses the folder if two do. */
+bool table_choose_readings(io_source *source, bool (*shapes_fit)(void *context), void *context,
+                           io_error *error);
 
 /* A column to write: text if `text` is set, and else numbers. */
 typedef struct table_column {

@@ -53,10 +53,6 @@ Test(predict, tables_as_people_save_them_give_the_same_rows) {
         read_text("p.csv", written, sizeof written);
         cr_expect_str_eq(written, "state1,state2\n1,2\n2.5,5\n");
     }
-    write_text("y.csv", "1.5,0.5\n,\n4,2\n,\n");
-    outcome result = run("predict --agent a.json y.csv --out p.csv");
-    expect_phrases(result.err, "warning|line 2|empty");
-    expect_phrases(result.out, "2 steps of 2 outputs");
     write_text("y.csv", "y2,y1\n1.5,0.5\n");
     expect_phrases(run("predict --agent a.json y.csv --out p.csv").err,
                    "warning|y2 stands before y1");
@@ -64,7 +60,8 @@ Test(predict, tables_as_people_save_them_give_the_same_rows) {
 
 Test(predict, bad_observations_are_refused_with_their_line) {
     static const char *const cases[][2] = {
-        {"# rig 7\nt,y1,y2\n1.5,2.5,3.5\n4,5,6\n", "y.csv|line 3|3 values|takes 2|time"},
+        {"# rig 7\ny0,y1,y2\n1.5,2.5,3.5\n4,5,6\n", "y.csv|line 3|3 values|takes 2|time"},
+        {"1.5,0.5\n,\n4,2\n,\n", "y.csv|line 2|empty|missing observation"},
         {"1.5\n2.5\n", "y.csv|line 1|1 value|takes 2"},
         {"1.5,2\n3,4\n5,6,7\n", "y.csv|line 3"},
         {"1.5,2\n,4\n5,6\n", "y.csv|line 2|empty"},
@@ -73,7 +70,7 @@ Test(predict, bad_observations_are_refused_with_their_line) {
         {"time,y1\n1.5,2\n", "y.csv|line 2|1 value|takes 2"},
         {"time,y1,y2,y3\n1,1.5,2,3\n", "y.csv|line 2|3 values|takes 2"},
         {"step,y1,y2\n1,1.5,2\nTotal,1.5,2\n", "y.csv|line 3|'Total' is no time"},
-        {"y1,y2\n", "y.csv|no numbers"},
+        {"y1,y2\n", "y.csv|no rows"},
     };
     write_json("a.json", PLAIN_AGENT);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -92,7 +89,7 @@ Test(predict, bad_observations_are_refused_with_their_line) {
     write_text("y.csv", "y\n\"\"\n2.5\n");
     expect_refusal(2, "y.csv|line 2|empty", "predict --agent a.json y.csv");
     write_text("y.csv", "y\nabout 1.5\n2.5\n");
-    expect_phrases(run("predict --agent a.json y.csv --out p.csv").err, "warning|start at line 3");
+    expect_refusal(2, "y.csv|line 2|about 1.5", "predict --agent a.json y.csv");
     write_json("y.json", "'readings': [1, 2, 3]");
     expect_matrix(predictions("a.json", "y.json"), dense_of(3, 1, (double[]){1, 2, 3}), 0);
 }

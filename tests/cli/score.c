@@ -180,7 +180,7 @@ Test(score, bad_arrays_are_refused_with_their_row) {
         {"'X': [], 'y': []", "X is empty"},
         {"'X': [[1], [2]], 'y': [0, -3]", "bad.json: row 2: the label is -3"},
         {"'X': [[1, 2]], 'y': [0]", "a row has 2 features, but those of good.json have 1"},
-        {"'X': [[1]], 'y': [[0, 1]]", "a row has 2 targets, but good.json calls for one label"}};
+        {"'X': [[1]], 'y': [[2, 1]]", "a row has 2 targets, but good.json calls for one label"}};
     write_json("good.json", "'X': [[1], [2]], 'y': [0, 1]");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_json("bad.json", cases[i][0]);

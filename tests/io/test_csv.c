@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include "io/table.h"
 #include "io/text/csv_rows.h"
 
 SUITE_IN_SCRATCH_FOLDER(csv);
@@ -45,7 +46,8 @@ Test(csv, what_surrounds_the_numbers_is_left_out) {
                                {"index,0,1\n0,1.5,-2\n1,3,4.25\n", MATRIX},
                                {",x,y\n10,1.5,-2\n20,3,4.25\n", MATRIX},
                                {"\"V1\" \"V2\"\n\"1\" 1.5 -2\n\"2\" 3 4.25\n", MATRIX},
-                               {"0,1\n1.5,-2.0\n3.0,4.25\n", MATRIX},
+                               {"#1,1.5,-2\n#2,3,4.25\n", MATRIX},
+                               {"#####\n#note\n1.5,-2\n#0.5,7\n# 1,2\n3,4.25\n", MATRIX},
                                {",0\n0,7.5\n", "[[7.5]]"},
                                {0}};
     expect_arrays("A.csv", ".", cases);
@@ -65,6 +67,10 @@ Test(csv, a_bad_table_is_refused_with_its_line) {
         {"1.5,2\n3,nan\n", "line 2, column 2: 'nan' is not a finite number"},
         {"NaN,-Inf\n3.5,4\n", "line 1, column 1: 'NaN' is not a finite number"},
         {"1.5,2\n#DIV/0!,4\n", "line 2, column 1: '#DIV/0!' is not a finite number"},
+        {"1,5;2\n#NV;4\n", "line 2, column 1: '#NV' is not a finite number"},
+        {"1.5\n#ДЕЛ/0!\n2\n", "line 2, column 1: '#ДЕЛ/0!' is not a finite number"},
+        {"#WERT!;2\n1,5;4\n", "line 1, column 1: '#WERT!' is not a finite number"},
+        {"1.5,2\n####,4\n", "line 2, column 1: '####' is not a finite number"},
         {"1.5,1e999\n", "line 1, column 2: '1e999' is not a finite number"},
         {"1.5,2+3i\n", "line 1, column 2: '2+3i' is complex"},
         {" (1e+00+2e+00j)  (3e+00+0e+00j)\n", "is complex"},
@@ -90,8 +96,8 @@ Test(csv, what_is_ambiguous_is_refused) {
     const text_case cases[] = {
         {"0,5\n", "line 1: a row like 0,5 is ambiguous"},
         {"Q\n0,5\n1,25\n2,5E-03\n", "line 2: a row like 0,5 is ambiguous"},
-        {"0,1\n-0.5,1.2\n", "line 1: the row 0,1,... is ambiguous"},
-        {"0\n0.5\n", "line 1: the row 0,1,... is ambiguous"},
+        {"0,1\n-0.5,1.2\n", "line 1: a first row like 0,1,2 is ambiguous"},
+        {"0\n0.5\n", "line 1: a first row like 0,1,2 is ambiguous"},
         {",0,1\n,-0.5,1.2\n", "line 1: it is ambiguous"},
         {",x,y\n0,1.5,\n1,2.5,\n", "line 1: it is ambiguous"},
         {"7,\"1,234\"\n\"1,234\",9\n", "line 1: numbers like 1,234 are ambiguous"},
@@ -100,39 +106,49 @@ Test(csv, what_is_ambiguous_is_refused) {
     expect_refusals("A.csv", ".", cases);
 }
 
-Test(csv, plain_small_matrices_need_no_other_table) {
-    const text_case cases[] = {{"1,2\n2,1\n", "[[1 2] [2 1]]"},
-                               {"1,0\n", "[[1 0]]"},
-                               {"0,1\n-2,-3\n", "[[0 1] [-2 -3]]"},
-                               {"0,1,2\n", "[[0 1 2]]"},
+Test(csv, some_small_matrices_have_one_reading) {
+    const text_case cases[] = {{"0,1,2\n", "[[0 1 2]]"},
+                               {"1,-2\n", "[[1 -2]]"},
                                {"0.0,1.0\n-0.5,1.2\n", "[[0 1] [-0.5 1.2]]"},
+                               {"0,5\n2\n1,5E-03\n", "[[0.5] [2] [0.0015]]"},
                                {"1,234;2\n", "[[1.234 2]]"},
                                {0}};
     expect_arrays("A.csv", ".", cases);
 }
 
-Test(csv, a_table_of_plain_values_settles_its_neighbours) {
-    save_text("Q.csv", "1,0.5\n0.5,1\n");
-    const text_case cases[] = {{"0,5\n", "[[0 5]]"},
-                               {"0,1\n-0.5,1.2\n", "[[0 1] [-0.5 1.2]]"},
-                               {"0\n0.5\n", "[[0] [0.5]]"},
-                               {0}};
-    expect_arrays("A.csv", ".", cases);
+static bool is_square(void *folder) {
+    io_error error;
+    io_shape shape;
+    return io_read_shape(folder, 0, &shape, &error) && shape.extent[0] == shape.extent[1];
 }
 
-Test(csv, a_table_with_semicolons_settles_its_neighbours) {
-    save_text("Q.csv", "1;0,5\n0,5;1\n");
-    const text_case cases[] = {{"0,5\n", "[[0.5]]"},
-                               {"1,0\n", "[[1]]"},
-                               {"0,5\n2\n1,5E-03\n", "[[0.5] [2] [0.0015]]"},
-                               {0}};
-    expect_arrays("A.csv", ".", cases);
-}
-
-Test(csv, a_table_from_pandas_settles_its_neighbours) {
-    save_text("Q.csv", "0,1\n1.0,0.5\n0.5,1.0\n");
-    const text_case cases[] = {{"0,1\n-0.5,1.2\n", "[[-0.5 1.2]]"}, {"0\n0.5\n", "[[0.5]]"}, {0}};
-    expect_arrays("A.csv", ".", cases);
+Test(csv, the_reading_whose_shape_fits_is_taken_whatever_lies_beside_it) {
+    static const struct {
+        const char *text;
+        int64_t order;
+        double first;
+    } cases[] = {{"0,5\n", 1, 0.5},
+                 {"1,2\n2,1\n", 2, 1},
+                 {"0,1\n-2,-3\n", 2, 0},
+                 {"0,1\n1.5,-2.0\n3.0,4.25\n", 2, 1.5},
+                 {"101,102\n1.5,-2.0\n3.0,4.25\n", 2, 1.5},
+                 {"0\n0,5\n", 1, 0.5}};
+    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
+        save_text("A.csv", cases[i / 2].text);
+        save_text("Q.csv", i % 2 ? "1;0,5\n0,5;1\n" : "0,1\n1.0,0.5\n0.5,1.0\n");
+        io_error error = {0};
+        io_source *folder = io_open(".", &error);
+        cr_assert(folder && table_choose_readings(folder, is_square, folder, &error), "%s",
+                  error.message);
+        for (int visit = 0; visit < 2; visit++) {
+            io_array A = {0};
+            cr_assert(io_read(folder, 0, &A, &error), "%s", error.message);
+            cr_expect(A.view.shape[0] == cases[i / 2].order && A.view.shape[1] == A.view.shape[0]);
+            cr_expect_eq(*(const double *)A.view.data, cases[i / 2].first);
+            io_array_free(&A);
+        }
+        io_close(folder);
+    }
 }
 
 Test(csv, rows_keep_their_text_and_line) {

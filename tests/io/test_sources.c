@@ -12,6 +12,8 @@ Test(sources, every_format_gives_the_same_system) {
     cr_expect_geq(found.gl_pathc, 23);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
+        if (strstr(path, "pandas_header")) /* only the command, which knows the shapes, reads it */
+            continue;
         expect_array(path, "A", "[[0.5 0.25 -0.125] [0 0.75 0.375] [-0.25 0.125 0.625]]");
         expect_array(path, "C", "[[1 0.5 0] [-0.25 0 2]]");
         expect_array(path, "Q", "[[2 0.5 0.25] [0.5 1 -0.125] [0.25 -0.125 1.5]]");

@@ -60,6 +60,9 @@ Test(tables, named_columns_as_people_save_them) {
         {"# a,q,name\n0.5,1,x\n#0.6,1,y\n", "2:x,0.5,1 "},
         {"name,a,q\n\"#1\",0.5,1\n\"two\nlines\",1,2\nz,3,4\n",
          "2:#1,0.5,1 3:two\nlines,1,2 5:z,3,4 "},
+        {"name,a,q\n#1,0.5,1\n# off,1,1\n#b,\"0.5\",2\n", "2:#1,0.5,1 4:#b,0.5,2 "},
+        {"name a q\nx 1 2\n#note\n#y 3 4\n", "2:x,1,2 4:#y,3,4 "},
+        {"\"name\" \"a\" \"q\"\n\"1\" \"x\" 0.5 1\n", "2:x,0.5,1 "},
         {"sep=;\nname;a;A;q\nx;1;2;3\n", "3:x,1,3 "},
         {0}};
     for (const text_case *next = cases; next->text; next++) {
@@ -75,7 +78,8 @@ Test(tables, refusals_name_the_line) {
         {"name,a,q\nx,0.5\n", "line 2 (x), column q: the cell is empty"},
         {"name,a,q\n,#N/A,1\n", "line 2, column a: '#N/A' is not a finite number"},
         {"name,a,q\nx,0,5,1\n", "line 2: the row has 4 cells, but there are 3 columns"},
-        {"name,a,q\n#1,0.5,1\n", "line 2: it is ambiguous, as '#1' may start a comment or a row"},
+        {"a,q,name\n#1,1,x\n", "line 2 (x), column a: '#1' is not a number; if the line is a"},
+        {"a;q;name\n0,5;1;x\n#BAŞV!;1;y\n", "line 3 (y), column a: '#BAŞV!' is not a finite"},
         {"name;a;q\nx;0,5;1.5\n", "use one mark throughout"},
         {"name;a;q\nx;1;1.500\n", "line 2: numbers like 1.234 are ambiguous"},
         {"name,a,q,q\nx,1,1,1\n", "line 1: both column 3 and column 4 could be q"},
@@ -130,12 +134,6 @@ Test(tables, the_rest_as_a_matrix) {
     expect_features("x,Label,y\n1.5,cat,2\n3,dog,4\n", "label");
     expect_features(",0,1,label\n0,1.5,2,cat\n1,3,4,dog\n", "label");
     expect_features("1.5,2,cat\n3,4,dog\n", "3");
-    io_array matrix;
-    io_error error;
-    save_text("t.csv", "y1;y2\n1,5;2\n3;4\n");
-    cr_assert(table_read_matrix("t.csv", &matrix, &error));
-    cr_expect_arr_eq(matrix.view.data, ((const double[]){1.5, 2, 3, 4}), 4 * sizeof(double));
-    io_array_free(&matrix);
 }
 
 static const char *spelled(double value) {

@@ -76,11 +76,15 @@ static bool find_cross_term(input_file *file) {
                                       B->rows, B->columns, B->name)));
 }
 
+static bool find_all(void *file) {
+    return find_matrices(file) && find_cross_term(file);
+}
+
 static bool run(cli_job *job) {
     input_file file;
     const input *B = &file.inputs[DARE_B];
-    bool ok = input_file_open(&file, job, "A, B, Q and R") && find_matrices(&file) &&
-              find_cross_term(&file) &&
+    bool ok = input_file_open(&file, job, "A, B, Q and R") &&
+              input_find_all(&file, find_all, &file) &&
               input_file_load(&file, "dare", B->rows, B->columns, one_square(B->rows)) &&
               equation_solve_all(&file, B->rows, solve);
     input_file_close(&file);

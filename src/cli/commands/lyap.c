@@ -15,13 +15,19 @@ static c3l_status solve(const input_file *file, c3l_array X, c3l_array residual)
                : c3l_lyapunov_solve(job->context, A, Q, job->options, X, (double *)residual.data);
 }
 
+static bool find_matrices(void *context) {
+    input_file *file = context;
+    input *A = &file->inputs[LYAP_A];
+    input *Q = &file->inputs[LYAP_Q];
+    return input_require(file, A, "A", NULL) && input_require(file, Q, "Q", "Sigma_omega") &&
+           shape_check_square(file, A) && shape_check_symmetric(file, Q, A->rows, "state");
+}
+
 static bool run(cli_job *job) {
     input_file file;
-    input *A = &file.inputs[LYAP_A];
-    input *Q = &file.inputs[LYAP_Q];
-    bool ok = input_file_open(&file, job, "A and Q") && input_require(&file, A, "A", NULL) &&
-              input_require(&file, Q, "Q", "Sigma_omega") && shape_check_square(&file, A) &&
-              shape_check_symmetric(&file, Q, A->rows, "state") &&
+    const input *A = &file.inputs[LYAP_A];
+    bool ok = input_file_open(&file, job, "A and Q") &&
+              input_find_all(&file, find_matrices, &file) &&
               input_file_load(&file, "lyapunov", A->rows, 0, one_square(A->rows)) &&
               equation_solve_all(&file, A->rows, solve);
     input_file_close(&file);

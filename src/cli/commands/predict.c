@@ -39,11 +39,11 @@ static bool check_steps(cli_job *job, const c3l_agent *agent, int64_t steps) {
                 job->operand, steps, most, steps);
 }
 
-static bool predict(cli_job *job, const c3l_agent *agent, c3l_array observations) {
-    int64_t steps = observations.shape[0];
+static bool predict(cli_job *job, const c3l_agent *agent, c3l_array Y) {
+    int64_t steps = Y.shape[0];
     int64_t width = (int64_t)agent_number(agent, "total_predicted");
     report_set(job->report, "steps", json_integer(steps));
-    report_set(job->report, "outputs", json_integer(observations.shape[1]));
+    report_set(job->report, "outputs", json_integer(Y.shape[1]));
     report_set(job->report, "states", json_integer(width));
     if (!check_steps(job, agent, steps) || !output_check_size(job, steps * width) ||
         !memory_check(job, (double)steps * (double)width))
@@ -54,7 +54,7 @@ static bool predict(cli_job *job, const c3l_agent *agent, c3l_array observations
     bool ok =
         values &&
         job_check(job, c3l_runner_create(agent, 1, job_flag(job, &FLAG_SEED)->integer, &runner)) &&
-        job_check(job, c3l_runner_run(runner, observations, predictions)) &&
+        job_check(job, c3l_runner_run(runner, Y, predictions)) &&
         report_context_text(job, "device") && write_predictions(job, predictions);
     c3l_runner_destroy(runner);
     free(values);
@@ -63,12 +63,11 @@ static bool predict(cli_job *job, const c3l_agent *agent, c3l_array observations
 
 static bool run(cli_job *job) {
     c3l_agent *agent = NULL;
-    io_array observations = {0};
-    bool ok =
-        agent_file_read(job, &agent) &&
-        observations_read(job, (int64_t)agent_number(agent, "total_outputs"), &observations) &&
-        predict(job, agent, observations.view);
-    io_array_free(&observations);
+    observations observed = {0};
+    bool ok = agent_file_read(job, &agent) &&
+              observations_read(job, (int64_t)agent_number(agent, "total_outputs"), &observed) &&
+              predict(job, agent, observed.rows.view);
+    observations_free(&observed);
     c3l_agent_destroy(agent);
     return ok;
 }
@@ -94,7 +93,8 @@ const command predict_command = {
     .details = "Runs an agent from S = 0, and writes its prediction of the state after each row. "
                "OBSERVATIONS is a .csv, or a .npz or .mat with an array Y, that has a row for each "
                "step and a column for each output; for a fleet, those of its subsystems one after "
-               "another. The agent adds noise of its own, which --seed fixes.",
+               "another. A CSV's times, if it has any, must rise in equal steps. The agent adds "
+               "noise of its own, which --seed fixes.",
     .example = "--agent agent.npz readings.csv --out estimates.csv",
     .operand = "file of OBSERVATIONS",
     .flags = FLAGS(&FLAG_AGENT, &FLAG_OUT_TABLE),

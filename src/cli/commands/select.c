@@ -212,11 +212,12 @@ const command select_command = {
     .name = "select",
     .usage = "DATA --slots M [--policy NAME] [--state FILE] [--out FILE]",
     .purpose = "Choose which rows of a stream a replay buffer keeps",
-    .details = "Shows the rows of DATA, in order and once each, to a buffer of M slots. DATA is X "
-               "and y in a .npz or .mat file, or a CSV with a column of labels; the policy "
-               "weighted reads sample_weight too. --out gets the column kept: positions in the "
-               "stream, from 0. With a checkpoint in --state, DATA is the rows that follow, and "
-               "the checkpoint supplies the slots, the policy and the options.",
+    .details =
+        "Shows the rows of DATA, in order and once each, to a buffer of M slots. DATA is X "
+        "and y in a .npz or .mat file, or a CSV with a column of labels or targets; the policy "
+        "weighted reads sample_weight too. --out gets the column kept: positions in the "
+        "stream, from 0. With a checkpoint in --state, DATA is the rows that follow, and "
+        "the checkpoint supplies the slots, the policy and the options.",
     .example = "stream.npz --slots 200 --policy herding --out kept.csv",
     .operand = "DATA",
     .flags =

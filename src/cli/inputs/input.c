@@ -28,6 +28,30 @@ void input_file_close(input_file *file) {
     file->source = NULL;
 }
 
+typedef struct search {
+    input_file *file;
+    bool (*find)(void *context);
+    void *context;
+} search;
+
+static bool shapes_fit(void *context) {
+    const search *self = context;
+    failure before = self->file->job->why;
+    bool fits = self->find(self->context);
+    self->file->job->why = before;
+    json_object_del(self->file->job->report, "entries");
+    for (int i = 0; i < MAX_INPUTS; i++)
+        input_ignore(&self->file->inputs[i]);
+    return fits;
+}
+
+bool input_find_all(input_file *file, bool (*find)(void *context), void *context) {
+    io_error error;
+    return table_choose_readings(file->source, shapes_fit, &(search){file, find, context}, &error)
+               ? find(context)
+               : job_fail_io(file->job, &error);
+}
+
 bool input_misfit(input_file *file, const input *matrix, const char *format, ...) {
     failure *why = &file->job->why;
     const io_shape *shape = &matrix->shape;

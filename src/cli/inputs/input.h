@@ -27,6 +27,10 @@ typedef struct input_file {
 bool input_file_open(input_file *file, cli_job *job, const char *wanted);
 void input_file_close(input_file *file);
 
+/* Calls `find`, which finds the matrices and checks their shapes. Where a text file has two
+ * readings, that picks the one. */
+bool input_find_all(input_file *file, bool (*find)(void *context), void *context);
+
 /* Finds the entry `name`, or `alias` if that is not NULL; an optional one may be absent. */
 bool input_require(input_file *file, input *matrix, const char *name, const char *alias);
 bool input_find_optional(input_file *file, input *matrix, const char *name);

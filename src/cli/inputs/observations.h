@@ -4,7 +4,20 @@
 
 #include "cli/frame/job.h"
 
-/* Reads the job's operand as a matrix with `width` columns. Free it even after a failure. */
-bool observations_read(cli_job *job, int64_t width, io_array *rows);
+typedef struct observations {
+    io_array rows;
+    io_texts names; /* of the outputs; none unless the file has a header */
+    io_texts times; /* as written; none unless the file has them */
+    double step;    /* between the times, as times_check gives it; NaN without them */
+} observations;
+
+/* Reads the job's operand, which must have `width` outputs. Free them even after a failure. */
+bool observations_read(cli_job *job, int64_t width, observations *found);
+void observations_free(observations *found);
+
+/* The part of observations_read for a CSV. */
+bool observations_read_table(cli_job *job, int64_t width, observations *found);
+/* Fails unless a row has `width` values. `line` is 0 for an array. */
+bool observations_check_width(cli_job *job, int64_t line, int64_t found, int64_t width);
 
 #endif

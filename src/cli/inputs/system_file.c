@@ -149,12 +149,23 @@ static bool load_values(system_file *self, system_use use) {
     return input_file_load(&self->file, use == FOR_FILTER ? "kalman" : "steady", d, widest, filter);
 }
 
-bool system_file_load(system_file *self, cli_job *job, system_use use) {
-    return input_file_open(&self->file, job, "A, C, Q (or Sigma_omega) and R (or Sigma_nu)") &&
-           find_matrices(self) && check_time(&self->file) && choose_noise(self) &&
+typedef struct system_search {
+    system_file *file;
+    system_use use;
+} system_search;
+
+static bool find_system(void *context) {
+    system_file *self = ((system_search *)context)->file;
+    system_use use = ((system_search *)context)->use;
+    return find_matrices(self) && check_time(&self->file) && choose_noise(self) &&
            (use != FOR_HORIZON || find_optional(self, SYSTEM_SIGMA0, "Sigma0")) &&
            (use == FOR_FILTER ||
-            (find_optional(self, SYSTEM_WEIGHT, "weight") && check_one_system(&self->file))) &&
+            (find_optional(self, SYSTEM_WEIGHT, "weight") && check_one_system(&self->file)));
+}
+
+bool system_file_load(system_file *self, cli_job *job, system_use use) {
+    return input_file_open(&self->file, job, "A, C, Q (or Sigma_omega) and R (or Sigma_nu)") &&
+           input_find_all(&self->file, find_system, &(system_search){self, use}) &&
            load_values(self, use);
 }
 

@@ -1,5 +1,7 @@
 #include "csv_dialect.h"
 
+#include "csv_cells.h"
+
 #include <string.h>
 
 /* The sample ends at either limit. */
@@ -39,8 +41,7 @@ static int64_t row_bytes(const csv_row *row) {
 
 /* A row that cannot be read ends the sample; the real reading reports it if it matters. */
 static void sample_rows(csv_reader *reader, csv_dialect *dialect) {
-    bool all_doubtful = dialect->separator == ',';
-    int64_t first_line = 0;
+    bool is_doubtful = dialect->separator == ',';
     io_error ignored;
     csv_row row;
     for (int64_t rows = 0, bytes = 0; rows < SAMPLE_ROWS && bytes < SAMPLE_BYTES; rows++) {
@@ -48,13 +49,11 @@ static void sample_rows(csv_reader *reader, csv_dialect *dialect) {
             break;
         int64_t numbers = sample_cells(&row, dialect);
         bytes += row_bytes(&row);
-        first_line = first_line == 0 && numbers > 0 ? row.line : first_line;
         /* A heading of two cells shows that commas separate. */
         if (numbers > 0 || row.count == 2)
-            all_doubtful = all_doubtful && could_be_one_number(&row);
-        dialect->doubt_is_slight |= row.count == 2 && strcmp(row.cells[1], "0") == 0;
+            is_doubtful = is_doubtful && could_be_one_number(&row);
     }
-    dialect->doubtful_comma_line = all_doubtful ? first_line : 0;
+    dialect->may_be_one_column = is_doubtful;
 }
 
 static bool splits_better(const csv_dialect *candidate, const csv_dialect *best) {
@@ -109,7 +108,7 @@ bool csv_cell_number(csv_dialect *dialect, const csv_row *row, int64_t column, n
                      io_error *error) {
     const char *text = column < row->count ? row->cells[column] : "";
     if (!number_parse(text, parsed))
-        number_explain(text, error);
+        csv_cell_explain(text, error);
     else if (csv_dialect_note(dialect, text, *parsed, row->line, error))
         return true;
     return FAIL_AT(error, "line %lld, column %lld", (long long)row->line, (long long)column + 1);

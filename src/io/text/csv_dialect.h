@@ -9,10 +9,8 @@ typedef struct csv_dialect {
     char separator;
     /* Of the cells in the first rows, when split so: numbers, and what only starts like one. */
     int64_t sampled_numbers, sampled_failures;
-    /* Every row of numbers looks like 0,5: two integers, or one number with a decimal comma. This
-     * is the line of the first; else 0. */
-    int64_t doubtful_comma_line;
-    bool doubt_is_slight; /* a row like 1,0 is common, and an odd way to write 1 */
+    /* Every row of numbers looks like 0,5: two integers, or one number with a decimal comma. */
+    bool may_be_one_column;
 
     /* What the cells parsed so far have shown. */
     char decimal_mark;

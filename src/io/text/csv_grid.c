@@ -1,8 +1,9 @@
 #include "csv_grid.h"
 
-#include "csv_habits.h"
+#include "csv_cells.h"
 #include "io/texts.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The last row above the numbers. */
@@ -19,6 +20,8 @@ typedef struct grid_reader {
     heading above;
     int64_t margin; /* the cells to the left of the numbers */
     bool has_labels, labels_are_words;
+    bool first_row_ascends; /* in integers, by one */
+    int64_t integers;       /* cells with no decimal mark or exponent */
     size_t capacity;
     int64_t most; /* rows or columns */
 } grid_reader;
@@ -28,8 +31,9 @@ static bool is_number(const char *text) {
     return number_parse(text, &parsed);
 }
 
-static bool is_word(const char *text) {
-    return *text && !number_is_attempted(text);
+/* Whether it is a number, or stands for one. */
+static bool is_value(const char *text) {
+    return *text && !csv_cell_is_name(text);
 }
 
 static int64_t leading_empty_cells(const csv_row *row) {
@@ -46,41 +50,32 @@ static int64_t count_cells(const csv_row *row, bool (*matches)(const char *)) {
     return count;
 }
 
-/* As pandas writes above an index: ,0,1,2 or index,0,1,2 */
-static bool numbers_columns_beside_corner(const csv_row *row) {
-    const char *corner = row->cells[0];
-    if (!*corner)
-        return csv_row_counts(row, 1, 0) || (row->count > 2 && csv_row_counts(row, 1, 1));
-    return (strcasecmp(corner, "index") == 0 || strcmp(corner, "Unnamed: 0") == 0) &&
-           csv_row_counts(row, 1, 0);
-}
-
 /* A row of values starts with a number, or with a label and then two numbers or no other word. */
 static bool is_heading(const csv_row *row) {
-    if (numbers_columns_beside_corner(row))
+    if (csv_row_numbers_columns(row))
         return true;
     int64_t first = leading_empty_cells(row);
     char *const *cell = row->cells + first;
     if (is_number(cell[0]) || (first + 2 < row->count && is_number(cell[1]) && is_number(cell[2])))
         return false;
-    return count_cells(row, is_number) == 0 || count_cells(row, is_word) > 1;
+    return count_cells(row, is_number) == 0 || count_cells(row, csv_cell_is_name) > 1;
 }
 
 static void note_heading(grid_reader *reader, const csv_row *row) {
     heading *above = &reader->above;
     above->line = row->line;
-    above->numbers_columns = numbers_columns_beside_corner(row);
+    above->numbers_columns = csv_row_numbers_columns(row);
     bool continues_corner = above->has_corner && above->count == row->count; /* a row of units */
     above->count = row->count;
     above->has_corner = continues_corner || above->numbers_columns ||
                         (leading_empty_cells(row) == 1 && row->count > 1);
-    above->names_columns = above->numbers_columns || count_cells(row, number_is_attempted) == 0;
+    above->names_columns = above->numbers_columns || count_cells(row, is_value) == 0;
     if (above->names_columns || above->if_values.failure != IO_OK)
         return;
     csv_dialect dialect = reader->dialect;
     number parsed;
     int64_t column = leading_empty_cells(row);
-    column += is_word(row->cells[column]);
+    column += csv_cell_is_name(row->cells[column]);
     while (csv_cell_number(&dialect, row, column, &parsed, &above->if_values))
         column++;
 }
@@ -113,7 +108,7 @@ static int64_t length_without_notes(const heading *above, const csv_row *row) {
     int64_t length = row->count;
     if (!above->names_columns || length > above->count)
         return length;
-    while (length > 1 && !number_is_attempted(row->cells[length - 1]))
+    while (length > 1 && !is_value(row->cells[length - 1]))
         length--;
     return length;
 }
@@ -124,14 +119,17 @@ static bool begin_values(grid_reader *reader, const csv_row *row, io_error *erro
     if (!check_heading(above, row, error))
         return false;
     int64_t empty = leading_empty_cells(row);
-    reader->labels_are_words = is_word(row->cells[empty]);
+    reader->labels_are_words = csv_cell_is_name(row->cells[empty]);
     reader->has_labels = reader->labels_are_words || (!empty && is_numeric_label(above, row));
     reader->margin = empty + reader->has_labels;
     int64_t columns = length_without_notes(above, row) - reader->margin;
     reader->grid->columns = columns > 0 ? columns : 1; /* a label needs a value after it */
     reader->grid->first_line = row->line;
-    reader->grid->first_row_counts =
-        reader->margin == 0 && above->count != row->count && csv_row_is_column_numbers(row);
+    number first;
+    reader->first_row_ascends = reader->margin == 0 && above->count != row->count &&
+                                count_cells(row, csv_cell_is_integer) == row->count &&
+                                number_parse(row->cells[0], &first) &&
+                                csv_row_ascends(row, 0, first.value);
     return true;
 }
 
@@ -179,16 +177,16 @@ static bool reserve_row(grid_reader *reader, const csv_row *row, io_error *error
 static bool append_values(grid_reader *reader, const csv_row *row, io_error *error) {
     csv_grid *grid = reader->grid;
     /* A possible header's digits say nothing of the values' rounding. */
-    bool may_be_header = grid->rows == 0 && grid->first_row_counts;
+    bool may_be_header = grid->rows == 0 && reader->first_row_ascends;
     for (int64_t j = 0; j < grid->columns; j++) {
         number parsed;
         if (!csv_cell_number(&reader->dialect, row, reader->margin + j, &parsed, error))
             return false;
         grid->values[grid->rows * grid->columns + j] = parsed.value;
-        if (may_be_header)
-            continue;
-        tally_add(&grid->digits, parsed);
-        grid->rest_has_integers |= !parsed.decimal_mark && !parsed.has_exponent;
+        reader->integers += !parsed.decimal_mark && !parsed.has_exponent;
+        grid->has_zero_decimal |= parsed.last_place == -1 && parsed.value == floor(parsed.value);
+        if (!may_be_header)
+            tally_add(&grid->digits, parsed);
     }
     grid->rows++;
     return true;
@@ -213,6 +211,13 @@ static bool refuse_empty(const heading *above, io_error *error) {
     return false;
 }
 
+/* pandas heads columns 0,1,2. Other runs, such as 101,102, stand out only above decimals. */
+static bool may_have_header(const grid_reader *reader) {
+    const csv_grid *grid = reader->grid;
+    return reader->first_row_ascends && grid->rows > 1 &&
+           (grid->values[0] == 0 || (grid->columns > 1 && reader->integers == grid->columns));
+}
+
 bool csv_grid_read(const char *path, csv_dialect dialect, int64_t most, csv_grid *grid,
                    io_error *error) {
     *grid = (csv_grid){0};
@@ -225,5 +230,6 @@ bool csv_grid_read(const char *path, csv_dialect dialect, int64_t most, csv_grid
     csv_reader_close(rows);
     if (is_read && grid->rows == 0)
         return refuse_empty(&reader.above, error);
+    grid->may_have_header = is_read && may_have_header(&reader);
     return is_read && csv_dialect_confirm(&reader.dialect, error);
 }

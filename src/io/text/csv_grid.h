@@ -10,9 +10,8 @@ typedef struct csv_grid {
     int64_t rows, columns;
     int64_t first_line;
     digit_tally digits;
-    /* The first row is 0,1,2,... and may be the header that pandas writes, or values. */
-    bool first_row_counts;
-    bool rest_has_integers; /* which pandas would have written as 1.0 */
+    bool may_have_header;  /* the first row is like 0,1,2, and there are more */
+    bool has_zero_decimal; /* some number is like 1,0 */
 } csv_grid;
 
 /* Stops as soon as it is plain that there are more than `most` rows or columns, unless that is 0.

@@ -6,17 +6,19 @@
 
 typedef struct csv_header {
     csv_dialect dialect;
-    int64_t line; /* 0 if there is none, and the names are 1, 2, ... */
+    int64_t line;   /* the last that is not of values, or 0 */
+    bool has_names; /* if not, they are 1, 2, ... */
+    bool is_quoted; /* as R writes it */
     io_texts names;
+    io_texts first_row; /* below the header, with a cell for each name */
 } csv_header;
-
-/* Refuses a workbook, and what cannot be read more than once. */
-bool csv_check_file(const char *path, io_error *error);
 
 /* As strcasecmp, but "Loss weight" and "lossWeight" are "loss_weight" too. */
 int csv_compare_names(const char *one, const char *other);
 
-/* As table_open describes it. The caller frees the names, even after a failure. */
-bool csv_header_find(const char *path, const char *key, csv_header *header, io_error *error);
+/* As table_open and table_open_series describe it. Free the header even after a failure. */
+bool csv_header_find(const char *path, const char *key, bool is_one_column, csv_header *header,
+                     io_error *error);
+void csv_header_free(csv_header *header);
 
 #endif

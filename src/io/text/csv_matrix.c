@@ -1,99 +1,195 @@
 #include "csv_matrix.h"
 
 #include "csv_grid.h"
-#include "csv_habits.h"
-#include "csv_header.h"
 #include "io/arrays.h"
-#include "io/paths.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static csv_habits habits_of_others(const io_source *folder, const source_entry *entry) {
-    csv_habits habits = {0};
-    for (int64_t i = 0; i < folder->entry_count; i++) {
-        const source_entry *other = &folder->entries[i];
-        if (other != entry && path_has_extension(other->file, ".csv .txt"))
-            csv_habits_observe(&habits, other->file);
-    }
-    return habits;
+/* Rows like 0,5 are two integers or one decimal, and a first row 0,1,2 is values or a header. */
+enum { AS_SEPARATED, AS_DECIMALS, GRIDS, MOST_READINGS = 2 * GRIDS };
+
+typedef struct reading {
+    int grid;
+    bool has_header;
+} reading;
+
+typedef struct text_matrix {
+    csv_grid grids[GRIDS]; /* their values are NULL once they have been handed out */
+    reading readings[MOST_READINGS];
+    int count, current;
+    int fitting, rival; /* in the first combination that fits, and in the second */
+} text_matrix;
+
+typedef struct text_folder {
+    bool has_choice; /* table_choose_readings has been called */
+    text_matrix matrices[];
+} text_folder;
+
+static void add_readings(text_matrix *matrix, int grid) {
+    matrix->readings[matrix->count++] = (reading){grid, false};
+    if (matrix->grids[grid].may_have_header)
+        matrix->readings[matrix->count++] = (reading){grid, true};
 }
 
-/* Rows like 0,5 are a column of decimals or two columns of integers. */
-static bool read_doubtful_commas(const io_source *folder, const source_entry *entry,
-                                 csv_dialect dialect, csv_grid *grid, io_error *error) {
-    csv_habits habits = habits_of_others(folder, entry);
-    bool is_settled = habits.separates_with_commas != habits.separates_with_semicolons;
-    if (is_settled && habits.separates_with_semicolons)
-        dialect.separator = ';';
-    if (!csv_grid_read(entry->file, dialect, entry->most, grid, error))
+static void free_grids(text_matrix *matrix) {
+    for (int i = 0; i < GRIDS; i++) {
+        free(matrix->grids[i].values);
+        matrix->grids[i].values = NULL;
+    }
+}
+
+static bool find_readings(const source_entry *entry, text_matrix *matrix, io_error *error) {
+    csv_dialect dialect;
+    io_error unused;
+    free_grids(matrix);
+    matrix->count = 0;
+    if (!csv_dialect_detect(entry->file, &dialect, error))
         return false;
-    bool is_likely_two = dialect.doubt_is_slight || grid->rows == grid->columns;
-    return is_settled || (is_likely_two && !habits.separates_with_semicolons) ||
-           REFUSE_LINE(error, dialect.doubtful_comma_line,
-                       "a row like 0,5 is ambiguous, as it may be one number or two; write 0.5 for "
-                       "one, or 0;5 for two");
+    if (csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_SEPARATED], error))
+        add_readings(matrix, AS_SEPARATED);
+    dialect.separator = ';';
+    if (dialect.may_be_one_column &&
+        csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_DECIMALS], &unused))
+        add_readings(matrix, AS_DECIMALS);
+    return matrix->count > matrix->current || (matrix->count > 0 && REFUSE(error, DAMAGED));
 }
 
-typedef enum first_row { FIRST_ROW_VALUES, FIRST_ROW_HEADER, FIRST_ROW_UNCLEAR } first_row;
-
-/* pandas writes 0,1,2 above a matrix, but 0,1 also starts many a matrix in companion form. */
-static first_row judge_counting_row(const csv_grid *grid, csv_habits habits) {
-    bool rest_looks_like_pandas = !grid->rest_has_integers;
-    bool rest_is_square = grid->columns > 1 && grid->rows - 1 == grid->columns;
-    if (rest_looks_like_pandas && grid->columns > 2)
-        return FIRST_ROW_HEADER;
-    if (habits.starts_with_values)
-        return rest_is_square && rest_looks_like_pandas ? FIRST_ROW_UNCLEAR : FIRST_ROW_VALUES;
-    if (habits.numbers_its_columns || rest_is_square)
-        return FIRST_ROW_HEADER;
-    bool whole_is_square = grid->rows == grid->columns;
-    return whole_is_square && !rest_looks_like_pandas ? FIRST_ROW_VALUES : FIRST_ROW_UNCLEAR;
+static io_shape shape_as(const text_matrix *matrix, int index) {
+    reading chosen = matrix->readings[index];
+    const csv_grid *grid = &matrix->grids[chosen.grid];
+    return (io_shape){2, {grid->rows - chosen.has_header, grid->columns}};
 }
 
-static bool settle_counting_row(csv_grid *grid, csv_habits habits, io_error *error) {
-    first_row verdict = judge_counting_row(grid, habits);
-    if (verdict == FIRST_ROW_UNCLEAR)
-        return REFUSE_LINE(error, grid->first_line,
-                           "the row 0,1,... is ambiguous, as it may be values or the header that "
-                           "pandas writes; write values as 0.0,1.0 or save with header=False");
-    if (verdict == FIRST_ROW_HEADER) {
-        grid->rows--;
+static bool refuse_readings(const text_matrix *matrix, int one, int other, io_error *error) {
+    io_shape first = shape_as(matrix, one);
+    io_shape second = shape_as(matrix, other);
+    bool is_of_commas = matrix->readings[one].grid != matrix->readings[other].grid;
+    return REFUSE_LINE(
+        error, matrix->grids[matrix->readings[one].grid].first_line,
+        "%s, so the matrix may be %" PRId64 " x %" PRId64 " or %" PRId64 " x %" PRId64 "; %s",
+        is_of_commas ? "a row like 0,5 is ambiguous: it is two numbers, or one with a decimal comma"
+                     : "a first row like 0,1,2 is ambiguous: it is values, or a header",
+        first.extent[0], first.extent[1], second.extent[0], second.extent[1],
+        is_of_commas ? "write 0.0,5.0 for two, or 0.5 for one"
+                     : "write values as 0.0,1.0,2.0, or remove the header (pandas: header=False)");
+}
+
+static text_folder *state_of(io_source *folder, io_error *error) {
+    if (!folder->state)
+        folder->state =
+            calloc(1, sizeof(text_folder) + (size_t)folder->entry_count * sizeof(text_matrix));
+    if (!folder->state)
+        out_of_memory(error);
+    return folder->state;
+}
+
+/* The entry's matrix, with one reading of it current; NULL on failure. */
+static text_matrix *matrix_of(io_source *folder, const source_entry *entry, io_error *error) {
+    text_folder *state = state_of(folder, error);
+    text_matrix *matrix = state ? &state->matrices[entry - folder->entries] : NULL;
+    bool ok = matrix && (matrix->count > 0 || find_readings(entry, matrix, error)) &&
+              (matrix->count == 1 || state->has_choice || refuse_readings(matrix, 0, 1, error));
+    return ok ? matrix : NULL;
+}
+
+bool csv_matrix_read_shape(io_source *folder, const source_entry *entry, io_shape *shape,
+                           io_error *error) {
+    const text_matrix *matrix = matrix_of(folder, entry, error);
+    if (matrix)
+        *shape = shape_as(matrix, matrix->current);
+    return matrix != NULL;
+}
+
+bool csv_matrix_read(io_source *folder, const source_entry *entry, io_array *array,
+                     io_error *error) {
+    text_matrix *matrix = matrix_of(folder, entry, error);
+    if (!matrix)
+        return false;
+    reading chosen = matrix->readings[matrix->current];
+    csv_grid *grid = &matrix->grids[chosen.grid];
+    if (!grid->values && !find_readings(entry, matrix, error))
+        return false;
+    io_shape shape = shape_as(matrix, matrix->current);
+    if (chosen.has_header)
         memmove(grid->values, grid->values + grid->columns,
-                (size_t)(grid->rows * grid->columns) * sizeof *grid->values);
-    }
+                (size_t)shape_count(shape) * sizeof *grid->values);
+    *array = (io_array){.view = view_dense(grid->values, shape, ROW_MAJOR), .from_table = true};
+    grid->values = NULL;
+    tally_set_rounding(&grid->digits, array);
     return true;
 }
 
-static bool read_grid(const io_source *folder, const source_entry *entry, csv_grid *grid,
-                      io_error *error) {
-    csv_dialect dialect;
-    if (!csv_dialect_detect(entry->file, &dialect, error))
-        return false;
-    bool is_read = dialect.doubtful_comma_line
-                       ? read_doubtful_commas(folder, entry, dialect, grid, error)
-                       : csv_grid_read(entry->file, dialect, entry->most, grid, error);
-    if (is_read && grid->first_row_counts && grid->rows > 1)
-        return settle_counting_row(grid, habits_of_others(folder, entry), error);
-    return is_read;
+void csv_matrix_close(io_source *folder) {
+    text_folder *state = folder->state;
+    for (int64_t i = 0; i < folder->entry_count; i++)
+        free_grids(&state->matrices[i]);
+    free(state);
 }
 
-bool table_read_matrix(const char *path, io_array *matrix, io_error *error) {
-    const io_source no_folder = {0};
-    const source_entry entry = {.file = (char *)path};
-    return (csv_check_file(path, error) && csv_matrix_read(&no_folder, &entry, matrix, error)) ||
-           FAIL_AT(error, "%s", path);
-}
-
-bool csv_matrix_read(const io_source *folder, const source_entry *entry, io_array *array,
-                     io_error *error) {
-    csv_grid grid = {0};
-    if (!read_grid(folder, entry, &grid, error)) {
-        free(grid.values);
-        return false;
+/* Steps through the combinations as an odometer does, and says whether there was one more. */
+static bool next_combination(text_matrix *matrices, int64_t count) {
+    for (text_matrix *matrix = matrices; matrix < matrices + count; matrix++) {
+        if (++matrix->current < matrix->count)
+            return true;
+        matrix->current = 0;
     }
-    io_shape shape = {2, {grid.rows, grid.columns}};
-    *array = (io_array){.view = view_dense(grid.values, shape, ROW_MAJOR), .from_table = true};
-    tally_set_rounding(&grid.digits, array);
+    return false;
+}
+
+/* Two kinds of combination count only if no other fits. One takes 1,0 over 0,1 for a column, which
+ * only fixed decimals would write, whereas every small identity is written so. The other has every
+ * file start with 0,1,2, as pandas' do, and takes that for a header in just some of them. */
+static bool is_far_fetched(const text_matrix *matrices, int64_t count) {
+    int64_t files = 0;
+    int64_t candidates = 0;
+    int64_t headers = 0;
+    for (const text_matrix *matrix = matrices; matrix < matrices + count; matrix++) {
+        reading chosen = matrix->readings[matrix->current];
+        const csv_grid *grid = &matrix->grids[chosen.grid];
+        if (matrix->readings[0].grid != chosen.grid && grid->rows > 1 && grid->has_zero_decimal)
+            return true;
+        files += matrix->count > 0;
+        candidates += grid->may_have_header;
+        headers += chosen.has_header;
+    }
+    return candidates == files && headers > 0 && headers < files;
+}
+
+/* Returns how many combinations fit, and notes the first two. */
+static int count_fits(text_matrix *matrices, int64_t count, bool far_fetched,
+                      bool (*shapes_fit)(void *), void *context) {
+    int fits = 0;
+    do {
+        if (!shapes_fit(context) || is_far_fetched(matrices, count) != far_fetched)
+            continue;
+        for (int64_t i = 0; i < count; i++)
+            *(fits ? &matrices[i].rival : &matrices[i].fitting) = matrices[i].current;
+        fits++;
+    } while (fits < 2 && next_combination(matrices, count));
+    return fits;
+}
+
+bool table_choose_readings(io_source *source, bool (*shapes_fit)(void *), void *context,
+                           io_error *error) {
+    if (source->reader != folder_reader(error))
+        return true;
+    text_folder *state = state_of(source, error);
+    if (!state)
+        return false;
+    state->has_choice = true;
+    text_matrix *matrices = state->matrices;
+    int fits = count_fits(matrices, source->entry_count, false, shapes_fit, context);
+    if (fits == 0)
+        fits = count_fits(matrices, source->entry_count, true, shapes_fit, context);
+    for (int64_t i = 0; i < source->entry_count; i++) {
+        text_matrix *matrix = &matrices[i];
+        matrix->current = matrix->fitting;
+        if (fits > 1 && matrix->rival != matrix->fitting) {
+            refuse_readings(matrix, matrix->fitting, matrix->rival, error);
+            return FAIL_AT(error, "%s", source->entries[i].file);
+        }
+    }
     return true;
 }

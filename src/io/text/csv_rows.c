@@ -1,5 +1,6 @@
 #include "csv_rows.h"
 
+#include "csv_cells.h"
 #include "io/texts.h"
 #include "numbers.h"
 
@@ -11,7 +12,8 @@ struct csv_reader {
     line_reader lines;
     struct csv_parser parser;
     char separator;
-    bool shows_comments, row_is_comment, row_ended, lacked_memory;
+    bool shows_comments, row_ended, lacked_memory;
+    char row_start; /* its first character that is no space */
     /* The row so far: its cells one after the other, each ending in '\0'. */
     char *text;
     size_t text_size, text_capacity;
@@ -79,16 +81,6 @@ static void end_row(int terminator, void *state) {
     ((csv_reader *)state)->row_ended = true;
 }
 
-/* A spreadsheet's #N/A or #DIV/0! is a value gone wrong, and must not hide its row. */
-static bool is_comment(const char *line) {
-    line += strspn(line, " \t");
-    if (*line != '#')
-        return false;
-    char first_cell[16];
-    (void)snprintf(first_cell, sizeof first_cell, "%.*s", (int)strcspn(line, ",; \t"), line);
-    return !number_is_attempted(first_cell);
-}
-
 static void feed_line(csv_reader *reader) {
     char *line = reader->lines.text;
     size_t length = reader->lines.length;
@@ -112,30 +104,67 @@ static bool scan_row(csv_reader *reader, int64_t *first_line, io_error *error) {
         if (!reader->lines.text)
             return *first_line == 0 ||
                    REFUSE_LINE(error, *first_line, "a quote is never closed; close or remove it");
-        reader->row_is_comment = *first_line == 0 && is_comment(reader->lines.text);
-        if (reader->row_is_comment && (!reader->shows_comments || strchr(reader->lines.text, '"')))
-            continue;
-        *first_line = *first_line ? *first_line : reader->lines.number;
+        if (*first_line == 0) {
+            *first_line = reader->lines.number;
+            reader->row_start = reader->lines.text[strspn(reader->lines.text, " \t")];
+        }
         feed_line(reader);
+        /* A stray quote in a comment must not swallow the lines below. */
+        if (reader->row_start == '#' && !reader->row_ended)
+            csv_fini(&reader->parser, add_cell, end_row, reader);
         if (reader->lacked_memory)
             return out_of_memory(error);
     }
     return true;
 }
 
-bool csv_reader_next(csv_reader *reader, csv_row *row, io_error *error) {
-    do {
+/* A comment has a space after its #, or a decimal number that it hides, or no values. Rows start
+ * with a spreadsheet's error, or with a name such as #1 that values follow. */
+static bool is_comment(const csv_row *row, char separator) {
+    const char *first = row->cells[0];
+    const char *word = first + strspn(first, "#");
+    if (!*word && (row->count == 1 || separator == ' '))
+        return true;
+    if (csv_cell_is_missing(first))
+        return false;
+    number parsed;
+    if (*word == ' ' || separator == ' ' || (number_parse(word, &parsed) && parsed.decimal_mark))
+        return true;
+    for (int64_t i = 1; i < row->count; i++)
+        if (csv_cell_kind(row->cells[i]) == CELL_NUMBER || csv_cell_is_missing(row->cells[i]))
+            return false;
+    return true;
+}
+
+static bool next_filled_row(csv_reader *reader, csv_row *row, io_error *error) {
+    while (true) {
         if (!scan_row(reader, &row->line, error))
             return false;
         row->count = reader->count_to_last_filled;
-    } while (row->line && row->count == 0);
+        if (row->count > 0 || row->line == 0)
+            break;
+        row->blank_line = row->blank_line ? row->blank_line : row->line;
+        if (reader->count > 1 && !row->empty_cells_line)
+            row->empty_cells_line = row->line;
+    }
     size_t size = (size_t)row->count * sizeof *row->cells;
     if (!memory_reserve((void **)&reader->cells, &reader->cells_capacity, size, error))
         return false;
     row->cells = reader->cells;
-    row->is_comment = reader->row_is_comment;
     char *cell = reader->text;
     for (int64_t i = 0; i < row->count; i++, cell += strlen(cell) + 1)
         row->cells[i] = cell;
+    row->is_quoted = reader->row_start == '"';
+    row->is_comment = row->count > 0 && reader->row_start == '#' && *row->cells[0] == '#' &&
+                      is_comment(row, reader->separator);
+    return true;
+}
+
+bool csv_reader_next(csv_reader *reader, csv_row *row, io_error *error) {
+    *row = (csv_row){0};
+    do {
+        if (!next_filled_row(reader, row, error))
+            return false;
+    } while (row->is_comment && !reader->shows_comments);
     return true;
 }

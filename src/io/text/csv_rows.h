@@ -9,15 +9,18 @@ typedef struct csv_row {
     int64_t count; /* without empty cells at its end; 0 after the last row */
     char **cells;  /* without quotes and outer spaces; valid until the next row is read */
     bool is_comment;
+    bool is_quoted; /* its first cell was */
+    /* The first line just above it that is blank, and the first that has only separators; or 0. */
+    int64_t blank_line, empty_cells_line;
 } csv_row;
 
 typedef struct csv_reader csv_reader;
 
 /* A separator of ' ' stands for any run of spaces and tabs. NULL on failure. */
 csv_reader *csv_reader_open(const char *path, char separator, io_error *error);
-/* Skips blank rows and # comments. */
+/* Skips blank rows and comments. A line that starts with # is a row if it looks like one. */
 bool csv_reader_next(csv_reader *reader, csv_row *row, io_error *error);
-/* From now on # comments are rows too, unless they have a quote in them. */
+/* From now on comments are rows too. */
 void csv_reader_show_comments(csv_reader *reader);
 /* How much of the file lies before the latest line, from 0 to under 1. */
 double csv_reader_position(const csv_reader *reader);

@@ -1,10 +1,14 @@
 /* Streams the rows below a header into the columns that were asked for. */
+#include "csv_cells.h"
 #include "csv_header.h"
 #include "io/arrays.h"
 #include "io/paths.h"
 #include "io/texts.h"
+#include "octave.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +26,9 @@ typedef struct column_use {
     number_store own, *numbers;
     io_texts *texts;
     bool is_skipped;
+    column_tally tally;
+    io_texts first_gap; /* its cell, and the name of its row */
+    int64_t first_gap_line;
 } column_use;
 
 /* From `row` on, rows follow each other line by line. */
@@ -41,45 +48,52 @@ struct io_table {
     void (*show_progress)(const char *phase, double fraction);
 
     int64_t rows, rows_before, rows_in_file;
-    io_texts first_row;
+    int64_t blank_line, empty_cells_line;
     line_run *runs;
     int64_t run_count;
     size_t runs_capacity;
 };
 
 bool table_is_named(const char *path) {
-    return path_has_extension(path, ".csv .tsv .txt " WORKBOOK_EXTENSIONS);
+    return path_has_extension(path, ".csv .tsv .txt " WORKBOOK_EXTENSIONS) && !octave_is_text(path);
 }
 
-static bool heads_index(const char *name) {
-    return !*name || strcasecmp(name, "index") == 0 || strncmp(name, "Unnamed: 0", 10) == 0;
-}
-
-static bool open_table(io_table *table, const char *path, const char *key, io_error *error) {
+static bool find_columns(io_table *table, const char *path, const char *key, bool is_one_column,
+                         io_error *error) {
     *table = (io_table){.path = strdup(path), .name_column = -1, .parts = 1};
-    if (!csv_header_find(path, key, &table->header, error))
+    if (!csv_header_find(path, key, is_one_column, &table->header, error))
         return false;
     while (table->index_columns < table_column_count(table) &&
-           heads_index(table_column_name(table, table->index_columns)))
+           csv_heads_index(table_column_name(table, table->index_columns)))
         table->index_columns++;
     table->uses = calloc((size_t)table->header.names.count, sizeof *table->uses);
     return (table->path && table->uses) || out_of_memory(error);
 }
 
-io_table *table_open(const char *path, const char *key, io_error *error) {
+static io_table *open_table(const char *path, const char *key, bool is_one_column,
+                            io_error *error) {
     io_table *table = malloc(sizeof *table);
-    if (table ? open_table(table, path, key, error) : out_of_memory(error))
+    if (table ? find_columns(table, path, key, is_one_column, error) : out_of_memory(error))
         return table;
     failure_prefix(error, "%s", path);
     table_close(table);
     return NULL;
 }
 
+io_table *table_open(const char *path, const char *key, io_error *error) {
+    return open_table(path, key, false, error);
+}
+
+io_table *table_open_series(const char *path, io_error *error) {
+    return open_table(path, NULL, true, error);
+}
+
 void table_close(io_table *table) {
     if (!table)
         return;
-    io_texts_free(&table->header.names);
-    io_texts_free(&table->first_row);
+    for (int64_t i = 0; table->uses && i < table_column_count(table); i++)
+        io_texts_free(&table->uses[i].first_gap);
+    csv_header_free(&table->header);
     free(table->path);
     free(table->uses);
     free(table->runs);
@@ -87,7 +101,7 @@ void table_close(io_table *table) {
 }
 
 bool table_has_header(const io_table *table) {
-    return table->header.line > 0;
+    return table->header.has_names;
 }
 
 int64_t table_column_count(const io_table *table) {
@@ -191,18 +205,34 @@ int64_t table_line(const io_table *table, int64_t row) {
 }
 
 const char *table_first_cell(const io_table *table, int64_t column) {
-    return io_text(&table->first_row, column);
+    return io_text(&table->header.first_row, column);
+}
+
+int64_t table_blank_line(const io_table *table, bool has_separators) {
+    return has_separators ? table->empty_cells_line : table->blank_line;
+}
+
+const column_tally *table_tally(const io_table *table, int64_t column) {
+    return &table->uses[column].tally;
 }
 
 static const char *cell_of(const csv_row *row, int64_t column) {
     return column >= 0 && column < row->count ? row->cells[column] : "";
 }
 
-static bool fail_at_cell(const io_table *table, const csv_row *row, int64_t column,
+static bool fail_at_cell(const io_table *table, int64_t line, const char *name, int64_t column,
                          io_error *error) {
-    const char *name = cell_of(row, table->name_column);
-    return FAIL_AT(error, "line %" PRId64 "%s%.60s%s, column %.60s", row->line, *name ? " (" : "",
-                   name, *name ? ")" : "", table_column_name(table, column));
+    return FAIL_AT(error, "line %" PRId64 "%s%.60s%s, column %.60s", line, *name ? " (" : "", name,
+                   *name ? ")" : "", table_column_name(table, column));
+}
+
+bool table_check_complete(const io_table *table, int64_t column, io_error *error) {
+    const column_use *use = &table->uses[column];
+    if (use->tally.gaps == 0)
+        return true;
+    csv_cell_explain(io_text(&use->first_gap, 0), error);
+    fail_at_cell(table, use->first_gap_line, io_text(&use->first_gap, 1), column, error);
+    return FAIL_AT(error, "%s", table->path);
 }
 
 static bool append_number(number_store *store, double value, io_error *error) {
@@ -214,29 +244,63 @@ static bool append_number(number_store *store, double value, io_error *error) {
     return true;
 }
 
+static bool take_gap(io_table *table, const csv_row *row, int64_t column, io_error *error) {
+    column_use *use = &table->uses[column];
+    if (!table->allows_missing) {
+        csv_cell_explain(cell_of(row, column), error);
+        return false;
+    }
+    if (use->tally.gaps++ > 0)
+        return true;
+    use->first_gap_line = row->line;
+    return io_texts_append(&use->first_gap, cell_of(row, column), error) &&
+           io_texts_append(&use->first_gap, cell_of(row, table->name_column), error);
+}
+
+/* A column holds numbers or truths, whichever comes first. Any other cell is a gap. */
 static bool read_number(io_table *table, const csv_row *row, int64_t column, double *value,
                         io_error *error) {
     const char *text = cell_of(row, column);
+    column_tally *tally = &table->uses[column].tally;
     number parsed;
+    *value = NAN;
     if (number_parse(text, &parsed)) {
+        tally->numbers++;
+        tally->integers += !parsed.decimal_mark && !parsed.has_exponent;
+        if (tally->truths > 0)
+            return take_gap(table, row, column, error);
         *value = parsed.value;
         return csv_dialect_note(&table->header.dialect, text, parsed, row->line, error);
     }
-    *value = NAN;
-    if (!table->allows_missing)
-        number_explain(text, error);
-    return table->allows_missing;
+    if (table->uses[column].numbers != &table->rest || tally->has_words)
+        return take_gap(table, row, column, error);
+    cell_kind kind = csv_cell_kind(text);
+    tally->has_words = kind == CELL_WORD || kind == CELL_NUMERAL;
+    if (tally->numbers > 0 || (kind != CELL_TRUE && kind != CELL_FALSE))
+        return take_gap(table, row, column, error);
+    tally->truths++;
+    *value = kind == CELL_TRUE;
+    return true;
+}
+
+static bool is_row_number(const char *text, int64_t row) {
+    number parsed;
+    return number_parse(text, &parsed) && parsed.value == (double)row;
 }
 
 static bool take_cell(io_table *table, const csv_row *row, int64_t column, bool is_kept,
                       io_error *error) {
-    const column_use *use = &table->uses[column];
+    column_use *use = &table->uses[column];
     const char *text = cell_of(row, column);
     double value = 0;
+    if (column == table->name_column && !use->tally.has_own_names)
+        use->tally.has_own_names = !is_row_number(text, table->rows_in_file);
+    if (use->is_skipped)
+        use->tally.numbers += number_parse(text, &(number){0});
     if (use->numbers && !read_number(table, row, column, &value, error))
         return false;
     if (use->texts && !*text && column != table->name_column)
-        return REFUSE(error, "the cell is empty; fill it, or remove the row");
+        return REFUSE(error, "the cell is empty; give its value");
     return !is_kept || ((!use->numbers || append_number(use->numbers, value, error)) &&
                         (!use->texts || io_texts_append(use->texts, text, error)));
 }
@@ -262,27 +326,41 @@ static bool take_row(io_table *table, const csv_row *row, int part, io_error *er
                            row->count, columns);
     for (int64_t column = 0; column < columns; column++)
         if (!take_cell(table, row, column, part == table->part, error))
-            return fail_at_cell(table, row, column, error);
-    for (int64_t column = 0; table->rows_in_file == 0 && column < columns; column++)
-        if (!io_texts_append(&table->first_row, cell_of(row, column), error))
-            return false;
+            return fail_at_cell(table, row->line, cell_of(row, table->name_column), column, error);
     table->rows_in_file++;
     table->rows_before += part < table->part;
     return part != table->part || note_line(table, row->line, error);
 }
 
-/* Spreadsheets put no quotes around a name such as #1, whose row must not vanish as a comment. */
-static bool check_comment(const io_table *table, const csv_row *row, io_error *error) {
-    bool is_row = !table->uses[0].numbers && !strchr(" ", row->cells[0][1]);
-    number parsed;
-    for (int64_t i = 1; is_row && i < table_column_count(table); i++)
-        is_row = !table->uses[i].numbers || number_parse(cell_of(row, i), &parsed);
-    return !is_row ||
-           REFUSE_LINE(
-               error, row->line,
-               "it is ambiguous, as '%.60s' may start a comment or a row; put a space after "
-               "the # of a comment, or quotes around the cell",
-               row->cells[0]);
+/* Whether a comment has a cell for each column, with names just where the first row has them. A
+ * first cell in capitals may be some language's #N/A. */
+static bool looks_like_row(const io_table *table, const csv_row *row) {
+    const char *word = row->cells[0] + 1;
+    if (row->count != table_column_count(table))
+        return false;
+    if (table->rows_in_file + table->header.has_names > 0 && strlen(word) > 1 &&
+        (isupper((unsigned char)*word) || (unsigned char)*word > SCHAR_MAX) &&
+        !strpbrk(word, " abcdefghijklmnopqrstuvwxyz"))
+        return true;
+    bool is_alike = row->count > 1;
+    for (int64_t i = 0; is_alike && i < row->count; i++)
+        is_alike = csv_cell_is_name(row->cells[i]) == csv_cell_is_name(table_first_cell(table, i));
+    return is_alike;
+}
+
+/* No writer quotes text that starts with #, and its row must not vanish. With a space after the #
+ * it may as well be a row that was commented out, which is how it is taken among names of rows. */
+static bool take_comment(io_table *table, const csv_row *row, int part, io_error *error) {
+    if (!looks_like_row(table, row))
+        return true;
+    const char *first = row->cells[0];
+    if (!strchr(" ", first[strspn(first, "#")]))
+        return take_row(table, row, part, error);
+    return table->name_column == 0 || !table_column_is_taken(table, 0) ||
+           REFUSE_LINE(error, row->line,
+                       "it is ambiguous, as '%.60s' may start a comment or a row; remove the line, "
+                       "or put quotes around the cell",
+                       first);
 }
 
 static bool take_rows(io_table *table, csv_reader *reader, io_error *error) {
@@ -293,10 +371,15 @@ static bool take_rows(io_table *table, csv_reader *reader, io_error *error) {
             return table->rows_in_file > 0 || REFUSE(error, "it has no rows below its header");
         if (row.line <= table->header.line)
             continue;
+        if (table->header.has_names || table->rows_in_file > 0) {
+            table->blank_line = table->blank_line ? table->blank_line : row.blank_line;
+            if (!table->empty_cells_line)
+                table->empty_cells_line = row.empty_cells_line;
+        }
         if (table->show_progress && row.line % LINES_BETWEEN_SHOWS == 0)
             table->show_progress("Reading", csv_reader_position(reader));
         int part = (int)fmin(csv_reader_position(reader) * table->parts, table->parts - 1);
-        if (!(row.is_comment ? check_comment(table, &row, error)
+        if (!(row.is_comment ? take_comment(table, &row, part, error)
                              : take_row(table, &row, part, error)))
             return false;
     }

@@ -88,20 +88,38 @@ bool number_parse(const char *text, number *parsed) {
 }
 
 /* In every language, a spreadsheet's error is # and a word in capitals that ends in ! or ?, but for
- * "not available", which has a slash or is in the list below. LibreOffice also writes Err:502. */
+ * "not available", which has a slash or is in the list below. LibreOffice also writes Err:502,
+ * and a cell too narrow for its number is ####. */
 static bool is_spreadsheet_error(const char *text) {
     if (text[0] != '#')
         return strncmp(text, "Err:5", 5) == 0;
     size_t length = strcspn(text, " abcdefghijklmnopqrstuvwxyz");
     return length > 2 && !text[length] && !is_digit(text[1]) &&
-           (strchr("!?", text[length - 1]) || strchr(text, '/'));
+           (!text[strspn(text, "#")] || strchr("!?", text[length - 1]) || strchr(text, '/'));
 }
 
-/* How programs and spreadsheets write a value that is missing or infinite. */
-static bool is_not_finite(const char *text) {
-    static const char *const spellings[] = {
-        "nan", "inf", "infinity", "NA",      "<NA>",      "N/A",         "#N/A",
-        "#NA", "#NV", "#YOK",     "#SAKNAS", "#HIÁNYZIK", "#NEDOSTUPNÝ", "#NENÍ_K_DISPOZICI"};
+bool number_is_missing(const char *text) {
+    static const char *const spellings[] = {"nan",
+                                            "inf",
+                                            "infinity",
+                                            "NA",
+                                            "<NA>",
+                                            "N/A",
+                                            "n.a.",
+                                            "NaT",
+                                            "null",
+                                            "\\N",
+                                            "?",
+                                            "#N/A",
+                                            "#NA",
+                                            "#NV",
+                                            "#YOK",
+                                            "#SAKNAS",
+                                            "#HIÁNYZIK",
+                                            "#NEDOSTUPNÝ",
+                                            "#NENÍ_K_DISPOZICI"};
+    if (strcmp(text, "Na") == 0 || strcmp(text, "Nat") == 0) /* sodium, and a name */
+        return false;
     bool is_negative = false;
     text = scan_sign(text, &is_negative);
     for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
@@ -115,13 +133,13 @@ static bool starts_like_number(const char *text) {
 }
 
 bool number_is_attempted(const char *text) {
-    return starts_like_number(text) || is_not_finite(text);
+    return starts_like_number(text) || number_is_missing(text);
 }
 
 static const char *why_not_a_number(const char *text) {
     size_t numeric_length = strspn(text, "0123456789.,+-eE( ");
     const char *rest = text + numeric_length;
-    if (is_not_finite(text) || (!*rest && isinf(strtod(text, NULL))))
+    if (number_is_missing(text) || (!*rest && isinf(strtod(text, NULL))))
         return "is not a finite number; replace it with one";
     if (starts_like_number(text) && *rest && strchr("ij", *rest) && (!rest[1] || rest[1] == ')'))
         return "is complex, and " NOT_REAL;

@@ -3,22 +3,29 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "io/arrays.h"
+#include "io/text/csv_cells.h"
+#include "io/text/numbers.h"
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { FLEET_NAME = FLEET_ARRAYS, COLUMN_COUNT };
 
+/* The other name of q or r is that of a standard deviation. */
 static const struct {
-    const char *name, *as_deviation;
-} COLUMNS[COLUMN_COUNT] = {{.name = "a"},  {.name = "c"},           {"q", "q_std"},
-                           {"r", "r_std"}, {.name = "loss_weight"}, {.name = "name"}};
+    const char *name, *other;
+} COLUMNS[COLUMN_COUNT] = {
+    {.name = "a"},   {.name = "c"}, {"q", "q_std"}, {"r", "r_std"}, {"loss_weight", "weight"},
+    {.name = "name"}};
 
 /* Where each column is, among those of the CSV or the entries of the other formats; -1 if absent.
  */
 typedef struct layout {
     int64_t places[COLUMN_COUNT];
-    bool is_deviation[COLUMN_COUNT];
+    bool has_other_name[COLUMN_COUNT];
+    bool has_index; /* which stands in for the names */
 } layout;
 
 static int64_t place_count(const fleet_file *file) {
@@ -51,15 +58,15 @@ static bool fail_missing(const fleet_file *file, cli_job *job, int column) {
 static bool find_column(const fleet_file *file, cli_job *job, int column, layout *found) {
     int64_t *place = &found->places[column];
     int64_t other = -1;
-    const char *as_deviation = COLUMNS[column].as_deviation;
+    const char *other_name = COLUMNS[column].other;
     if (!find_place(file, job, COLUMNS[column].name, place) ||
-        (as_deviation && !find_place(file, job, as_deviation, &other)))
+        (other_name && !find_place(file, job, other_name, &other)))
         return false;
     if (*place >= 0 && other >= 0) {
-        return fail(&job->why, EXIT_INVALID, "%s: %s and %s both give one noise; keep only one",
+        return fail(&job->why, EXIT_INVALID, "%s: %s and %s give the same term; keep only one",
                     file->path, place_name(file, *place), place_name(file, other));
     }
-    found->is_deviation[column] = other >= 0;
+    found->has_other_name[column] = other >= 0;
     *place = other >= 0 ? other : *place;
     if (*place >= 0)
         report_append(file->report, "used", report_text(place_name(file, *place)));
@@ -74,15 +81,88 @@ static bool is_used(const fleet_file *file, const char *name) {
     return false;
 }
 
+/* pandas and R write the names of rows in front: as an index, or under the index's own name. */
+static int64_t find_index(const fleet_file *file) {
+    int64_t place = 0;
+    while (table_column_is_index(file->table, place + 1))
+        place++;
+    const char *name = place_name(file, place);
+    bool holds_names = table_column_is_index(file->table, place) || strcasecmp(name, "id") == 0 ||
+                       csv_cell_kind(table_first_cell(file->table, place)) == CELL_WORD;
+    return holds_names && !is_used(file, name) ? place : -1;
+}
+
+/* The other terms of a model, and other spellings of those that a fleet of scalars has. */
+static bool looks_like_term(const char *name) {
+    char lower[64] = "";
+    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
+        lower[i] = (char)tolower((unsigned char)name[i]);
+    if (is_among(lower, "b|d|e|f|g|h|n|s|w|qu|wt|wgt|weights|weighting|lossweights|loss_weights|"
+                        "gewicht|poids|peso") &&
+        !strchr(lower, ' '))
+        return true;
+    size_t stem = strcspn(lower, " _.-");
+    bool has_suffix = lower[stem] != '\0';
+    lower[stem] = '\0';
+    return strncmp(lower, "sigma", 5) == 0 || (has_suffix && is_among(lower, "a|c|q|r"));
+}
+
+static bool holds_numbers(const fleet_file *file, int64_t place) {
+    io_shape shape;
+    io_error unused;
+    return file->table ? !csv_cell_is_name(table_first_cell(file->table, place))
+                       : io_read_shape(file->source.file.source, place, &shape, &unused);
+}
+
+/* A sample time of 0, as MATLAB's Ts or python-control's dt, means continuous time. */
+static bool check_discrete(const fleet_file *file, cli_job *job, int64_t place) {
+    io_array steps = {0};
+    io_error error;
+    const char *first = file->table ? table_first_cell(file->table, place) : NULL;
+    number parsed = {.value = 1};
+    if (first && !number_parse(first, &parsed))
+        return true;
+    if (!first && io_read(file->source.file.source, place, &steps, &error) &&
+        shape_count(shape_of(steps.view)) > 0)
+        parsed.value = *(const double *)steps.view.data;
+    io_array_free(&steps);
+    return parsed.value != 0 ||
+           fail(&job->why, EXIT_INVALID,
+                "%s: %s = 0 says that the model is in continuous time, but a fleet of scalars is "
+                "in discrete time. Sample it, or give stacks of matrices with --continuous",
+                file->path, place_name(file, place));
+}
+
+/* A term is honoured or refused, never passed over. */
+static bool check_unused(const fleet_file *file, cli_job *job, int64_t place) {
+    const char *name = place_name(file, place);
+    if (file->is_of_scalars && (strcasecmp(name, "Ts") == 0 || strcasecmp(name, "dt") == 0))
+        return check_discrete(file, job, place);
+    return !file->is_of_scalars || !looks_like_term(name) || !holds_numbers(file, place) ||
+           fail(&job->why, EXIT_INVALID,
+                "%s: '%.60s' looks like a term of the model, but a fleet of scalars has only a, c, "
+                "q (or q_std), r (or r_std) and loss_weight (or weight). Fold it into those or "
+                "give stacks of matrices; if it is no term, rename or remove it",
+                file->path, name);
+}
+
 static bool find_columns(const fleet_file *file, cli_job *job, int first, layout *found) {
     for (int column = first; column < COLUMN_COUNT; column++)
         if (!find_column(file, job, column, found))
             return false;
+    int64_t *names = &found->places[FLEET_NAME];
+    found->has_index = file->table && *names < 0;
+    *names = found->has_index ? find_index(file) : *names;
+    if (found->has_index && *names >= 0 && *place_name(file, *names))
+        report_append(file->report, "used", report_text(place_name(file, *names)));
     report_set(file->report, "ignored", json_array());
     for (int64_t place = 0; place < place_count(file); place++) {
         const char *name = place_name(file, place);
-        if (*name && !is_used(file, name))
-            report_append(file->report, "ignored", report_text(name));
+        if (!*name || is_used(file, name))
+            continue;
+        if (!check_unused(file, job, place))
+            return false;
+        report_append(file->report, "ignored", report_text(name));
     }
     return true;
 }
@@ -95,8 +175,7 @@ static bool square_deviations(fleet_file *file, cli_job *job, int column) {
         if (values[i] < 0 && !job_has_option(job, "skip_invalid")) {
             return fail(&job->why, EXIT_INVALID,
                         "%s, %s: %s is %g, but a standard deviation cannot be negative", file->path,
-                        job_item_place(&file->items, i).text, COLUMNS[column].as_deviation,
-                        values[i]);
+                        job_item_place(&file->items, i).text, COLUMNS[column].other, values[i]);
         }
         values[i] *= fabs(values[i]);
     }
@@ -104,8 +183,8 @@ static bool square_deviations(fleet_file *file, cli_job *job, int column) {
 }
 
 static bool find_variances(fleet_file *file, cli_job *job, const layout *found) {
-    return (!found->is_deviation[FLEET_Q] || square_deviations(file, job, FLEET_Q)) &&
-           (!found->is_deviation[FLEET_R] || square_deviations(file, job, FLEET_R));
+    return (!found->has_other_name[FLEET_Q] || square_deviations(file, job, FLEET_Q)) &&
+           (!found->has_other_name[FLEET_R] || square_deviations(file, job, FLEET_R));
 }
 
 static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
@@ -121,7 +200,13 @@ static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
     table_show_progress(file->table, progress_show);
     table_keep_part(file->table, job->ranks->rank, job->ranks->size);
     io_error error;
-    return table_read(file->table, &error) || job_fail_io(job, &error);
+    if (!table_read(file->table, &error))
+        return job_fail_io(job, &error);
+    /* The 0, 1, 2, ... of pandas' default index name nothing. */
+    if (file->items.names && found->has_index &&
+        !table_tally(file->table, found->places[FLEET_NAME])->has_own_names)
+        file->items.names = NULL;
+    return true;
 }
 
 /* The sums that end many a spreadsheet can pass for a subsystem. */

@@ -1,8 +1,10 @@
 /* DATA as the arrays X, y and sample_weight, which are measured before any is read. */
+#include "io/arrays.h"
 #include "cli/frame/memory.h"
 #include "cli/inputs/input.h"
 #include "cli/inputs/stream/stages.h"
 #include <inttypes.h>
+#include <math.h>
 
 /* A number counts as 1 x 1, and a vector as one column. */
 typedef struct entry {
@@ -81,16 +83,41 @@ static bool read_values(const dataset *data, io_source *source, const entry *fro
     return true;
 }
 
+/* Labels that are strings are NaN among the targets, until they are numbered. */
+static bool measure_labels(dataset *data, io_source *source, entry *y) {
+    io_error error;
+    io_shape shape;
+    if (!io_find(source, y->name, &y->index, &error) || y->index < 0 ||
+        !io_probe_shape(source, y->index, &shape, &error) || shape.rank != IO_NOT_NUMERIC ||
+        job_has(data->job, &FLAG_TARGET))
+        return measure(data, source, y);
+    if (!io_read_texts(source, y->index, &data->label_texts, &error))
+        return job_fail_io(data->job, &error);
+    *y = (entry){y->name, y->index, 1, data->label_texts.count, 1};
+    double *labels = array_allocate(&data->targets, (io_shape){1, {y->rows}}, ROW_MAJOR, &error);
+    for (int64_t row = 0; labels && row < y->rows; row++)
+        labels[row] = NAN;
+    return labels || job_fail_io(data->job, &error);
+}
+
+/* --target may name the columns of a CSV that is read beside this file. */
+static const char *name_of_targets(const dataset *data, const io_source *source) {
+    const char *given = job_flag(data->job, &FLAG_TARGET)->text;
+    int64_t index = -1;
+    io_error unused;
+    return given && io_find(source, given, &index, &unused) && index >= 0 ? given : "y";
+}
+
 static bool read_entries(dataset *data, io_source *source) {
     entry X = {.name = "X"};
-    entry y = {.name = "y"};
+    entry y = {.name = name_of_targets(data, source)};
     entry weights = {.name = WEIGHT_NAME, .index = -1};
-    bool ok = measure(data, source, &X) && measure(data, source, &y) &&
+    bool ok = measure(data, source, &X) && measure_labels(data, source, &y) &&
               (!data->needs_weights || measure(data, source, &weights)) &&
               check_shapes(data, &X, &y, &weights) &&
               memory_check(data->job, (double)X.rows * (double)(X.columns + y.columns + 1)) &&
               read_values(data, source, &X, &data->features) &&
-              read_values(data, source, &y, &data->targets) &&
+              (data->label_texts.count > 0 || read_values(data, source, &y, &data->targets)) &&
               (!data->needs_weights || read_values(data, source, &weights, &data->weights));
     data->rows = X.rows;
     data->targets_are_column = y.rank == 2;

@@ -14,6 +14,11 @@ const flag_spec FLAG_CLASSES = {"classes", "K",
 const flag_spec FLAG_LABEL = {
     "label", "COLUMN", .help = "The column of a CSV that holds the labels; 'label' by default"};
 
+const flag_spec FLAG_TARGET = {
+    "target", "COLUMN",
+    "A column of real targets, even if they are whole numbers: several as in a,b, and y for arrays",
+    .excludes = "label|classes", .repeats = true};
+
 data_layout layout_start(const cli_job *job) {
     return (data_layout){.outputs = (int64_t)job_flag(job, &FLAG_CLASSES)->integer,
                          .classes_are_set = job_has(job, &FLAG_CLASSES)};

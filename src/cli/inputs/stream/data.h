@@ -5,9 +5,9 @@
 #include "cli/frame/job.h"
 #include "io/table.h"
 
-extern const flag_spec FLAG_CLASSES, FLAG_LABEL;
+extern const flag_spec FLAG_CLASSES, FLAG_LABEL, FLAG_TARGET;
 /* The flags of every command that reads DATA. */
-#define DATA_FLAGS &FLAG_CLASSES, &FLAG_LABEL
+#define DATA_FLAGS &FLAG_CLASSES, &FLAG_LABEL, &FLAG_TARGET
 
 /* The library's options that both commands take as flags. */
 #define REPLAY_OPTIONS "sigma|ridge|eta|gamma|raw_features"
@@ -38,8 +38,9 @@ typedef struct dataset {
     io_array weights;        /* a vector, if they are needed */
     bool targets_are_column; /* stored as n x 1, which is how to ask for one real target */
 
-    io_table *table; /* these three only for a CSV */
-    io_texts label_texts;
+    io_texts label_texts; /* as a CSV or an array of strings has them */
+
+    io_table *table; /* these two only for a CSV */
     json_t *feature_names;
 } dataset;
 

@@ -11,13 +11,6 @@
 bool read_arrays(dataset *data);
 bool read_table(dataset *data, const data_layout *layout);
 
-/* The name that --label gives, or its default. */
-const char *label_column(const cli_job *job);
-/* Fails with the first cell of a column that is no finite number. */
-bool fail_at_bad_cell(const dataset *data, int64_t column);
-/* For a column with no number: refuses numbers with units, as a feature would otherwise be lost. */
-bool check_text_column(const dataset *data, int64_t column);
-
 /* Decides what the targets are if the layout has not, numbers the text labels, and checks them. */
 bool settle_targets(dataset *data, data_layout *layout);
 

@@ -1,10 +1,12 @@
-/* DATA as a CSV table. Every column with a number in it is a feature, but for the labels, the
- * weights and those that only identify a row. */
+/* DATA as a CSV table. Every column of numbers, or of True and False, is a feature, but for the
+ * labels or targets, the weights and those that only identify a row. */
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/inputs/stream/stages.h"
+#include "cli/inputs/times.h"
+#include "io/arrays.h"
+#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +15,15 @@ typedef struct candidate {
     int64_t column, place;
 } candidate;
 
+typedef struct target {
+    int64_t column;
+    io_array values;
+} target;
+
 typedef struct table_reading {
     dataset *data;
+    io_texts target_names; /* that --target gives */
+    target *targets;
     int64_t weight_column;
     io_texts ids;
     io_array unused_weights;
@@ -43,20 +52,53 @@ static bool fail_missing(const dataset *data, const char *name, const char *reme
                 data->path, name, report_list(report, "columns").text, remedy);
 }
 
-static bool take_labels(dataset *data) {
-    int64_t column = -1;
+static const char *label_column(const cli_job *job) {
+    return job_has(job, &FLAG_LABEL) ? job_flag(job, &FLAG_LABEL)->text : "label";
+}
+
+static bool find_needed(const dataset *data, const char *name, int64_t *column) {
     if (!table_has_header(data->table)) {
         return fail(&data->job->why, EXIT_INVALID,
-                    "%s: no row names the columns; add one, with '%s' over the labels", data->path,
-                    label_column(data->job));
+                    "%s: no row names the columns; add one, with '%s' over the labels or targets",
+                    data->path, name);
     }
-    if (!find(data, label_column(data->job), &column))
+    return find(data, name, column) &&
+           (*column >= 0 || fail_missing(data, name,
+                                         "name the classes' with --label COLUMN, or real targets "
+                                         "with --target COLUMN"));
+}
+
+static bool take_labels(dataset *data) {
+    int64_t column = -1;
+    if (!find_needed(data, label_column(data->job), &column))
         return false;
-    if (column < 0)
-        return fail_missing(data, label_column(data->job), "name the labels' with --label COLUMN");
     table_take_numbers(data->table, column, &data->targets);
     table_take_text(data->table, column, &data->label_texts);
     return true;
+}
+
+/* Labels beside the targets are still no feature. */
+static bool take_targets(table_reading *self) {
+    const dataset *data = self->data;
+    self->targets = calloc((size_t)self->target_names.count, sizeof *self->targets);
+    if (!self->targets)
+        return memory_ran_out(data->job);
+    for (int64_t i = 0; i < self->target_names.count; i++) {
+        const char *name = io_text(&self->target_names, i);
+        target *next = &self->targets[i];
+        if (!find_needed(data, name, &next->column))
+            return false;
+        if (table_column_is_taken(data->table, next->column))
+            return fail(&data->job->why, EXIT_INVALID, "--target names '%s' twice", name);
+        table_take_numbers(data->table, next->column, &next->values);
+    }
+    int64_t labels = -1;
+    bool ok = find(data, label_column(data->job), &labels);
+    if (ok && labels >= 0 && !table_column_is_taken(data->table, labels)) {
+        table_skip(data->table, labels);
+        ignore(data, labels);
+    }
+    return ok;
 }
 
 static bool take_ids(table_reading *self) {
@@ -104,34 +146,59 @@ static bool take_features(table_reading *self) {
                 self->data->path, self->width, C3L_MAX_DIMENSION);
 }
 
-/* Of a row-major matrix, column by column. */
-static void count_gaps(const double *values, int64_t rows, int64_t columns, double *gaps) {
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t column = 0; column < columns; column++)
-            gaps[column] += isnan(values[row * columns + column]) ? 1 : 0;
+static bool check_complete(const dataset *data, int64_t column) {
+    io_error error;
+    return table_check_complete(data->table, column, &error) || job_fail_io(data->job, &error);
 }
 
-static bool check_weights_present(const table_reading *self) {
-    const dataset *data = self->data;
-    double gaps = 0;
-    count_gaps(values_of(&data->weights), data->needs_weights ? data->rows : 0, 1, &gaps);
-    return gaps == 0 || fail_at_bad_cell(data, self->weight_column);
+static bool gather_targets(const table_reading *self) {
+    dataset *data = self->data;
+    int64_t count = self->target_names.count;
+    io_error error;
+    double *values =
+        array_allocate(&data->targets, (io_shape){2, {data->rows, count}}, ROW_MAJOR, &error);
+    if (!values)
+        return job_fail_io(data->job, &error);
+    for (int64_t i = 0; i < count; i++) {
+        if (!check_complete(data, self->targets[i].column))
+            return false;
+        for (int64_t row = 0; row < data->rows; row++)
+            values[row * count + i] = values_of(&self->targets[i].values)[row];
+    }
+    data->targets.view.rank = count == 1 ? 1 : 2;
+    return true;
 }
 
-static bool drop_text_columns(table_reading *self, double *gaps) {
+/* 12%, $1,200 and 3.5 mm are; 0001.png, 2024-01-31 and 10 Main Street are not. */
+static bool is_quantity(const char *text) {
+    enum { LONGEST_UNIT = 8 };
+    const char *number = text + strspn(text, "(+-$€£¥ ");
+    const char *unit = number + strspn(number, "0123456789.,' \u00A0");
+    return isdigit((unsigned char)*number) && unit[-1] != '.' && !strpbrk(unit, "0123456789 ") &&
+           strlen(unit) <= LONGEST_UNIT;
+}
+
+/* Numbers with units are no text, as a feature would otherwise be lost. */
+static bool is_text(const io_table *table, int64_t column) {
+    const column_tally *tally = table_tally(table, column);
+    const char *first = table_first_cell(table, column);
+    return tally->numbers == 0 && (tally->has_words || tally->truths == 0) &&
+           (!is_quantity(first) || time_is_stamp(first));
+}
+
+static bool drop_text_columns(table_reading *self) {
     const dataset *data = self->data;
     int64_t candidates = self->width;
-    count_gaps(values_of(&data->features), data->rows, candidates, gaps);
     self->width = 0;
-    for (int64_t i = 0; i < candidates; i++)
-        if (gaps[i] == 0)
+    for (int64_t i = 0; i < candidates; i++) {
+        int64_t column = self->features[i].column;
+        if (is_text(data->table, column))
+            ignore(data, column);
+        else if (check_complete(data, column))
             self->features[self->width++] = self->features[i];
-        else if (gaps[i] < (double)data->rows)
-            return fail_at_bad_cell(data, self->features[i].column);
-        else if (check_text_column(data, self->features[i].column))
-            ignore(data, self->features[i].column);
         else
-            return false;
+            return failure_append(&data->job->why, ". If the column is no feature, remove it");
+    }
     return self->width > 0 ||
            fail(&data->job->why, EXIT_INVALID,
                 "%s: there are no features: no column of numbers besides the labels", data->path);
@@ -163,6 +230,10 @@ static bool match_names(table_reading *self, const data_layout *layout) {
         self->features[i] = self->features[found];
         self->features[found] = displaced;
     }
+    /* A buffer that was begun without its columns of True and False goes on without them. */
+    while (known > 0 && known < self->width &&
+           table_tally(data->table, self->features[self->width - 1].column)->truths > 0)
+        ignore(data, self->features[--self->width].column);
     return known == 0 || known == self->width ||
            fail(&data->job->why, EXIT_INVALID, "%s: column '%s' is not a feature of %s; remove it",
                 data->path, name_of(self, known), layout->origin);
@@ -192,7 +263,8 @@ static bool read_cells(table_reading *self, const data_layout *layout) {
         return job_fail_io(data->job, &error);
     data->rows = table_row_count(data->table);
     double *scratch = memory_allocate(data->job, "a row", self->width + 1);
-    bool ok = scratch && check_weights_present(self) && drop_text_columns(self, scratch) &&
+    bool ok = scratch && (!data->needs_weights || check_complete(data, self->weight_column)) &&
+              (!self->targets || gather_targets(self)) && drop_text_columns(self) &&
               match_names(self, layout);
     if (ok)
         gather_features(self, scratch);
@@ -200,14 +272,39 @@ static bool read_cells(table_reading *self, const data_layout *layout) {
     return ok;
 }
 
-bool read_table(dataset *data, const data_layout *layout) {
+static bool list_targets(table_reading *self) {
+    cli_job *job = self->data->job;
     io_error error;
-    data->table = table_open(data->path, label_column(data->job), &error);
+    for (const char *rest = job_flag(job, &FLAG_TARGET)->text; rest;) {
+        char name[256];
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, ","), rest);
+        if (!io_texts_append(&self->target_names, name, &error))
+            return job_fail_io(job, &error);
+        rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL;
+    }
+    return true;
+}
+
+static bool open_table(table_reading *self) {
+    dataset *data = self->data;
+    bool has_targets = self->target_names.count > 0;
+    io_error error;
+    data->table =
+        table_open(data->path,
+                   has_targets ? io_text(&self->target_names, 0) : label_column(data->job), &error);
     if (!data->table)
         return job_fail_io(data->job, &error);
+    return has_targets ? take_targets(self) : take_labels(data);
+}
+
+bool read_table(dataset *data, const data_layout *layout) {
     table_reading self = {.data = data};
-    bool ok = take_labels(data) && take_weights(&self) && take_ids(&self) && take_features(&self) &&
-              read_cells(&self, layout);
+    bool ok = list_targets(&self) && open_table(&self) && take_weights(&self) && take_ids(&self) &&
+              take_features(&self) && read_cells(&self, layout);
+    for (int64_t i = 0; self.targets && i < self.target_names.count; i++)
+        io_array_free(&self.targets[i].values);
+    free(self.targets);
+    io_texts_free(&self.target_names);
     io_texts_free(&self.ids);
     io_array_free(&self.unused_weights);
     free(self.features);

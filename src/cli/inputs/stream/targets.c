@@ -2,6 +2,8 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/stream/stages.h"
+#include "io/arrays.h"
+#include "io/text/csv_cells.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -12,39 +14,128 @@ static int64_t target_columns(const dataset *data) {
     return data->targets.view.rank == 2 ? data->targets.view.shape[1] : 1;
 }
 
-/* How NumPy, R and spreadsheets write a number that is missing. */
-static bool is_missing_mark(const char *text) {
-    static const char *const marks[] = {"nan", "NA", "N/A", "#N/A", "inf", "-inf", "null", "?"};
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
-        if (strcasecmp(text, marks[i]) == 0)
-            return true;
-    return false;
+static double target_at(const dataset *data, int64_t row, int64_t column) {
+    const int64_t *strides = data->targets.view.strides;
+    return values_of(&data->targets)[row * strides[0] + column * strides[1]];
 }
 
-static bool has_text_labels(const dataset *data) {
-    const double *labels = values_of(&data->targets);
-    for (int64_t row = 0; row < data->label_texts.count; row++)
-        if (isnan(labels[row]) && !is_missing_mark(io_text(&data->label_texts, row)))
-            return true;
-    return false;
+/* The column of a row's one 1, if all the rest are 0; else -1. */
+static int64_t hot_column(const dataset *data, int64_t row) {
+    int64_t hot = -1;
+    for (int64_t column = 0; column < target_columns(data); column++) {
+        double value = target_at(data, row, column);
+        if (value != 0 && (value != 1 || hot >= 0))
+            return -1;
+        hot = value == 1 ? column : hot;
+    }
+    return hot;
+}
+
+/* Rows that are all one-hot are labels, with a class for each column. */
+static bool decode_one_hot(dataset *data, data_layout *layout) {
+    int64_t columns = target_columns(data);
+    bool is_one_hot = columns > 1;
+    for (int64_t row = 0; is_one_hot && row < data->rows; row++)
+        is_one_hot = hot_column(data, row) >= 0;
+    if (!is_one_hot)
+        return true;
+    io_array labels = {0};
+    io_error error;
+    double *values = array_allocate(&labels, (io_shape){1, {data->rows}}, ROW_MAJOR, &error);
+    if (!values)
+        return job_fail_io(data->job, &error);
+    for (int64_t row = 0; row < data->rows; row++)
+        values[row] = (double)hot_column(data, row);
+    io_array_free(&data->targets);
+    data->targets = labels;
+    if (!layout->classes_are_set && columns > layout->outputs)
+        layout->outputs = columns;
+    return true;
+}
+
+static bool check_present(const dataset *data, int64_t row) {
+    const char *text = io_text(&data->label_texts, row);
+    return !csv_cell_is_missing(text) ||
+           data_refuse_row(data, row,
+                           "the label is '%.60s', which marks a missing value; give one or remove "
+                           "the row, or rename the class if it is one",
+                           text);
+}
+
+/* What a column of labels or targets holds. */
+typedef struct census {
+    int64_t texts, fractions, distinct; /* the last of the numbers that a class could have */
+    int64_t first_text;
+    bool has_one_text; /* however often */
+    double least, most;
+} census;
+
+static census take_census(const dataset *data) {
+    bool is_seen[C3L_MAX_DIMENSION] = {false};
+    census found = {.has_one_text = true, .least = INFINITY, .most = -INFINITY};
+    for (int64_t row = 0; row < data->rows; row++) {
+        double label = values_of(&data->targets)[row];
+        if (isnan(label)) {
+            found.first_text = found.texts++ ? found.first_text : row;
+            found.has_one_text &= strcmp(io_text(&data->label_texts, row),
+                                         io_text(&data->label_texts, found.first_text)) == 0;
+            continue;
+        }
+        found.least = label < found.least ? label : found.least;
+        found.most = label > found.most ? label : found.most;
+        found.fractions += label > floor(label);
+        if (label >= 0 && label < C3L_MAX_DIMENSION && !is_seen[(int)label]) {
+            is_seen[(int)label] = true;
+            found.distinct++;
+        }
+    }
+    return found;
+}
+
+/* Classes have small numbers, or nearly all the numbers from 0 or 1 on, or a few that recur. */
+static bool look_like_classes(census found, int64_t rows) {
+    enum { SMALL = 10, FEW = 20, RECURRING = 5 };
+    return found.most < SMALL ||
+           (found.least <= 1 && (double)found.distinct >= 0.95 * found.most) ||
+           (found.distinct <= FEW && rows >= RECURRING * found.distinct);
+}
+
+/* Text among mostly numbers is a cell gone wrong if they are real, or if it is the only such. */
+static bool name_classes(const dataset *data, data_layout *layout, census found) {
+    int64_t numbers = data->rows - found.texts;
+    bool is_stray = found.fractions > numbers / 2 ? numbers >= found.texts
+                                                  : numbers > found.texts && found.has_one_text;
+    if (is_stray && !layout->classes_are_set) {
+        return check_present(data, found.first_text) &&
+               data_refuse_row(data, found.first_text,
+                               "the label '%.60s' is text among numbers; correct it, or add "
+                               "--classes K if they all name classes",
+                               io_text(&data->label_texts, found.first_text));
+    }
+    layout->label_names = json_array();
+    return true;
 }
 
 /* A few fractions among whole numbers are more likely slips than a regression. */
-static bool has_real_targets(const dataset *data) {
-    const double *targets = values_of(&data->targets);
-    int64_t fractions = 0;
-    for (int64_t row = 0; row < data->rows; row++)
-        fractions += targets[row] > floor(targets[row]);
-    return target_columns(data) > 1 || fractions > (data->targets_are_column ? 0 : data->rows / 2);
-}
-
-static void decide_kind(const dataset *data, data_layout *layout) {
-    if (has_text_labels(data)) {
-        layout->label_names = json_array();
-    } else if (!layout->classes_are_set && has_real_targets(data)) {
+static bool decide_kind(const dataset *data, data_layout *layout) {
+    bool is_real = job_has(data->job, &FLAG_TARGET) || target_columns(data) > 1;
+    census found = is_real ? (census){0} : take_census(data);
+    if (found.texts > 0)
+        return name_classes(data, layout, found);
+    if (layout->outputs > 0) /* by --classes, or one-hot rows */
+        return true;
+    if (is_real || found.fractions > (data->targets_are_column ? 0 : data->rows / 2)) {
         layout->targets = C3L_REAL_TARGETS;
         layout->outputs = target_columns(data);
+        return true;
     }
+    return found.fractions > 0 || found.least < 0 || found.most >= C3L_MAX_DIMENSION ||
+           look_like_classes(found, data->rows) ||
+           fail(&data->job->why, EXIT_INVALID,
+                "%s: the labels are whole numbers from %.0f to %.0f, which may be classes or real "
+                "targets. Add --classes K if they are classes (K is at least %.0f), or --target %s "
+                "if they are targets",
+                data->path, found.least, found.most, found.most + 1, data->table ? "COLUMN" : "y");
 }
 
 static bool check_columns(const dataset *data, const data_layout *layout) {
@@ -63,14 +154,10 @@ static bool check_columns(const dataset *data, const data_layout *layout) {
 static bool check_numbers(const dataset *data, const data_layout *layout) {
     const double *targets = values_of(&data->targets);
     for (int64_t row = 0; row < data->label_texts.count; row++) {
-        const char *text = io_text(&data->label_texts, row);
-        if (isnan(targets[row]) && (!layout->origin || is_missing_mark(text))) {
-            return data_refuse_row(data, row, "the label is '%.60s'; give one, or remove the row",
-                                   text);
-        }
         if (isnan(targets[row])) {
-            return data_refuse_row(data, row, "the label '%.60s' is text, but %s has numbers", text,
-                                   layout->origin);
+            return check_present(data, row) &&
+                   data_refuse_row(data, row, "the label '%.60s' is text, but %s has numbers",
+                                   io_text(&data->label_texts, row), layout->origin);
         }
     }
     return true;
@@ -93,8 +180,9 @@ static bool admit_class(const dataset *data, data_layout *layout, int64_t row) {
     const char *cause = layout->classes_are_set
                             ? "; a larger --classes, given when a buffer starts, makes room"
                             : ", which is the limit";
-    return failure_append(&data->job->why, " for %" PRId64 " class%s%s", limit,
-                          limit == 1 ? "" : "es", cause);
+    return failure_append(
+        &data->job->why, " for %" PRId64 " class%s%s%s", limit, limit == 1 ? "" : "es", cause,
+        layout->origin || layout->label_names ? "" : "; name real targets with --target");
 }
 
 static bool check_labels(const dataset *data, data_layout *layout) {
@@ -103,7 +191,7 @@ static bool check_labels(const dataset *data, data_layout *layout) {
         if (labels[row] < 0 || labels[row] != floor(labels[row])) {
             return data_refuse_row(data, row,
                                    "the label is %.15g, but classes are numbered 0, 1, 2, ...; "
-                                   "renumber them, or save real targets as an n x 1 array y",
+                                   "renumber them, or name real targets with --target",
                                    labels[row]);
         }
         if (!admit_class(data, layout, row))
@@ -150,8 +238,11 @@ static bool number_label(dataset *data, data_layout *layout, json_t *classes, in
     json_t *names = layout->label_names;
     const char *name = io_text(&data->label_texts, row);
     int64_t label = find_class(classes, name, json_array_size(names));
-    if (label == (int64_t)json_array_size(names))
+    if (label == (int64_t)json_array_size(names)) {
+        if (!check_present(data, row))
+            return false;
         json_array_append_new(names, json_string_nocheck(name));
+    }
     const char *known = json_string_value(json_array_get(names, (size_t)label));
     if (!known)
         return memory_ran_out(data->job);
@@ -168,10 +259,9 @@ static bool number_label(dataset *data, data_layout *layout, json_t *classes, in
 /* Classes are numbered as they first appear, so a stream gives the same numbers however it is cut
  * into files. */
 static bool number_text_labels(dataset *data, data_layout *layout) {
-    if (!data->table) {
+    if (data->label_texts.count == 0) {
         return fail(&data->job->why, EXIT_INVALID,
-                    "%s: its labels are numbers, but those of %s are text; give a CSV with the "
-                    "same names",
+                    "%s: its labels are numbers, but those of %s are text; give the same names",
                     data->path, layout->origin);
     }
     json_t *classes = json_object();
@@ -187,9 +277,14 @@ static bool number_text_labels(dataset *data, data_layout *layout) {
 }
 
 bool settle_targets(dataset *data, data_layout *layout) {
-    if (!layout->origin)
-        decide_kind(data, layout);
-    if (!check_columns(data, layout))
+    bool wants_targets = job_has(data->job, &FLAG_TARGET);
+    if (wants_targets && layout->origin && layout->targets == C3L_LABELS) {
+        return fail(&data->job->why, EXIT_INVALID, "--target contradicts %s, which has classes",
+                    layout->origin);
+    }
+    if (!wants_targets && layout->targets == C3L_LABELS && !decode_one_hot(data, layout))
+        return false;
+    if ((!layout->origin && !decide_kind(data, layout)) || !check_columns(data, layout))
         return false;
     if (layout->label_names)
         return number_text_labels(data, layout);
