@@ -53,15 +53,14 @@ Test(predict, tables_as_people_save_them_give_the_same_rows) {
         read_text("p.csv", written, sizeof written);
         cr_expect_str_eq(written, "state1,state2\n1,2\n2.5,5\n");
     }
-    write_text("y.csv", "y2,y1\n1.5,0.5\n");
-    expect_phrases(run("predict --agent a.json y.csv --out p.csv").err,
-                   "warning|y2 stands before y1");
 }
 
 Test(predict, bad_observations_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"# rig 7\ny0,y1,y2\n1.5,2.5,3.5\n4,5,6\n", "y.csv|line 3|3 values|takes 2|time"},
         {"1.5,0.5\n,\n4,2\n,\n", "y.csv|line 2|empty|missing observation"},
+        {"y2,y1\n1.5,0.5\n", "y.csv|y2 stands before y1"},
+        {"a;b\n1,5;-0,5\n1.204,25;2,75\n", "y.csv|line 3, column a|thousands"},
         {"1.5\n2.5\n", "y.csv|line 1|1 value|takes 2"},
         {"1.5,2\n3,4\n5,6,7\n", "y.csv|line 3"},
         {"1.5,2\n,4\n5,6\n", "y.csv|line 2|empty"},

@@ -243,23 +243,21 @@ static bool check_no_time_is_output(const reading *self) {
     return true;
 }
 
-/* Columns count by their place, which headings such as y2,y1 deny. */
-static void warn_of_order(const reading *self) {
-    static const char DIGITS[] = "0123456789";
+/* Columns count by their place, which the headings y2,y1 deny. */
+static bool check_order(const reading *self) {
     const io_texts *names = &self->found->names;
     for (int64_t i = 1; i < names->count; i++) {
         const char *left = io_text(names, i - 1);
         const char *right = io_text(names, i);
-        size_t stem = strcspn(left, DIGITS);
-        if (stem > 0 && stem == strcspn(right, DIGITS) && strncmp(left, right, stem) == 0 &&
-            right[stem] && strverscmp(left, right) > 0) {
-            report_warning(self->job,
-                           "%s: %.60s stands before %.60s; columns are taken in the file's order, "
-                           "whatever their names",
-                           self->job->operand, left, right);
-            return;
+        if (strchr("yY", *left) && *left && *left == *right && csv_cell_is_integer(left + 1) &&
+            csv_cell_is_integer(right + 1) && strverscmp(left, right) > 0) {
+            return fail(&self->job->why, EXIT_INVALID,
+                        "%s: %.60s stands before %.60s, but columns are taken in the file's "
+                        "order; move them, or rename them if that order is right",
+                        self->job->operand, left, right);
         }
     }
+    return true;
 }
 
 bool observations_read_table(cli_job *job, int64_t width, observations *found) {
@@ -270,9 +268,8 @@ bool observations_read_table(cli_job *job, int64_t width, observations *found) {
         find_notes(&self);
     }
     ok = ok && read_columns(&self) && check_width(&self) && check_complete(&self) &&
-         check_first_row(&self) && check_no_time_is_output(&self) && check_times(&self);
-    if (ok)
-        warn_of_order(&self);
+         check_first_row(&self) && check_no_time_is_output(&self) && check_times(&self) &&
+         check_order(&self);
     for (int64_t i = 0; self.columns && i < self.count; i++)
         io_texts_free(&self.columns[i].times);
     free(self.columns);

@@ -29,9 +29,10 @@ time_name time_name_of(const char *name) {
     const char *rest = end + strspn(end, " _./");
     bool is_whole = strchr("([", *rest) || is_among(rest, UNITS);
     *end = '\0';
-    if (is_among(lower, SURE))
-        return is_whole ? NAMES_TIME : NAMES_NO_TIME;
-    return is_whole && is_among(lower, LIKELY) ? MAY_NAME_TIME : NAMES_NO_TIME;
+    if (is_whole && is_among(lower, SURE))
+        return NAMES_TIME;
+    return (is_whole ? is_among(lower, LIKELY) : strncmp(lower, "time", 4) == 0) ? MAY_NAME_TIME
+                                                                                 : NAMES_NO_TIME;
 }
 
 /* How a time may begin, for strptime, with '-' for any mark between the fields. NULL is a plain
@@ -210,10 +211,11 @@ bool times_check(cli_job *job, const io_table *table, const io_texts *times, con
     fail(&job->why, EXIT_INVALID, "%s: line %" PRId64 ": ", job->operand,
          table_line(table, best.row));
     if (!best.is_read) {
-        return failure_append(&job->why,
-                              "'%.60s' is no time; write times as numbers or like 2024-01-31 "
-                              "14:30, all in one form, and remove any row that is no step",
-                              io_text(times, best.row));
+        return failure_append(
+            &job->why,
+            "'%.60s' is no time; write times as numbers or like 2024-01-31 "
+            "14:30, all in one form, and remove any row that is no step; or remove this column",
+            io_text(times, best.row));
     }
     return failure_append(&job->why,
                           "the time %s, from '%.60s' to '%.60s'. Rows must be in the order of "

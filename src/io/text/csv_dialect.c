@@ -49,6 +49,7 @@ static void sample_rows(csv_reader *reader, csv_dialect *dialect) {
             break;
         int64_t numbers = sample_cells(&row, dialect);
         bytes += row_bytes(&row);
+        dialect->separates_numbers |= numbers > 1;
         /* A heading of two cells shows that commas separate. */
         if (numbers > 0 || row.count == 2)
             is_doubtful = is_doubtful && could_be_one_number(&row);
@@ -59,7 +60,8 @@ static void sample_rows(csv_reader *reader, csv_dialect *dialect) {
 static bool splits_better(const csv_dialect *candidate, const csv_dialect *best) {
     /* The earlier wins a tie: 1,5;2,5 has two numbers whether it is split at ; or at , */
     if (candidate->separator != ' ')
-        return candidate->sampled_numbers > best->sampled_numbers;
+        return candidate->sampled_numbers > best->sampled_numbers &&
+               (!best->separates_numbers || candidate->sampled_failures <= best->sampled_failures);
     /* Spaces also find the number in a label such as "state 1", so they are the last resort. */
     return candidate->sampled_numbers >= best->sampled_numbers &&
            (best->sampled_numbers == 0 || candidate->sampled_failures < best->sampled_failures);

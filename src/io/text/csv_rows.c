@@ -81,14 +81,31 @@ static void end_row(int terminator, void *state) {
     ((csv_reader *)state)->row_ended = true;
 }
 
-static void feed_line(csv_reader *reader) {
+/* A line with no quote needs no parser, and most lines have none. */
+static void split_line(csv_reader *reader, char *line) {
+    for (char *end = line; *end; line = end + 1) {
+        for (end = line; *end && *end != reader->separator;)
+            end++;
+        char *last = end;
+        while (line < last && (*line == ' ' || *line == '\t'))
+            line++;
+        while (line < last && (last[-1] == ' ' || last[-1] == '\t'))
+            last--;
+        add_cell(line < last ? line : NULL, (size_t)(last - line), reader);
+    }
+    reader->row_ended = true;
+}
+
+static void feed_line(csv_reader *reader, bool starts_row) {
     char *line = reader->lines.text;
     size_t length = reader->lines.length;
     for (size_t i = 0; reader->separator == ' ' && i < length; i++)
         if (line[i] == '\t')
             line[i] = ' ';
-    if (csv_parse(&reader->parser, line, length, add_cell, end_row, reader) != length ||
-        csv_parse(&reader->parser, "\n", 1, add_cell, end_row, reader) != 1)
+    if (starts_row && !memchr(line, '"', length))
+        split_line(reader, line);
+    else if (csv_parse(&reader->parser, line, length, add_cell, end_row, reader) != length ||
+             csv_parse(&reader->parser, "\n", 1, add_cell, end_row, reader) != 1)
         reader->lacked_memory = true;
 }
 
@@ -108,7 +125,7 @@ static bool scan_row(csv_reader *reader, int64_t *first_line, io_error *error) {
             *first_line = reader->lines.number;
             reader->row_start = reader->lines.text[strspn(reader->lines.text, " \t")];
         }
-        feed_line(reader);
+        feed_line(reader, *first_line == reader->lines.number);
         /* A stray quote in a comment must not swallow the lines below. */
         if (reader->row_start == '#' && !reader->row_ended)
             csv_fini(&reader->parser, add_cell, end_row, reader);

@@ -378,7 +378,9 @@ static bool take_rows(io_table *table, csv_reader *reader, io_error *error) {
         }
         if (table->show_progress && row.line % LINES_BETWEEN_SHOWS == 0)
             table->show_progress("Reading", csv_reader_position(reader));
-        int part = (int)fmin(csv_reader_position(reader) * table->parts, table->parts - 1);
+        int part = table->parts == 1
+                       ? 0
+                       : (int)fmin(csv_reader_position(reader) * table->parts, table->parts - 1);
         if (!(row.is_comment ? take_comment(table, &row, part, error)
                              : take_row(table, &row, part, error)))
             return false;
