@@ -16,6 +16,7 @@ bool explained(bool is_read, const io_error *error) {
 }
 
 void write_file(const char *path, const void *bytes, size_t size) {
+    (void)remove(path); /* overwriting makes some file systems wait for the disk */
     FILE *file = fopen(path, "wbe");
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
 }

@@ -6,13 +6,13 @@
 #include "io/variables.h"
 #include "module.h"
 
-#include <errno.h>
 #include <hdf5.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Even if an allocation failed: HDF5 allocates whatever a damaged size asks for. */
 static bool unreadable(io_error *error) {
-    return errno == ENOMEM ? out_of_memory(error) : REFUSE(error, "HDF5 cannot read it: " DAMAGED);
+    return REFUSE(error, "HDF5 cannot read it: " DAMAGED);
 }
 
 /* Leaves `value` as it is unless the object has such an attribute, with one value. */
