@@ -11,7 +11,7 @@ static void write_inputs(void) {
                            "0], [0, 1]], 'R': 1");
     write_text("y.csv", "1\n2\n");
     run_summary("example dense --states 120 --outputs 10 --out dense.npz");
-    run_summary("example case4 --states 30 --out blocks.npz");
+    run_summary("example case4 --states 30 --out blocks.mat");
     run_summary("example fleet --rows 500 --out fleet.csv");
     run_summary("example stream --rows 300 --out stream.npz");
     run_summary("solve two.json --bits 1 --agent agent.npz");
@@ -20,7 +20,7 @@ static void write_inputs(void) {
 Test(address_space, every_command_answers_or_lacks_memory) {
     static const char *const jobs[] = {"solve two.json --bits 1",
                                        "solve dense.npz --bits 4 --bound-only",
-                                       "sweep blocks.npz --bits 0:9:3",
+                                       "sweep blocks.mat --bits 0:9:3",
                                        "horizon two.json --bits 1 --steps 3",
                                        "simulate two.json --agent agent.npz --steps 100",
                                        "predict y.csv --agent agent.npz --out out.csv",
@@ -33,8 +33,9 @@ Test(address_space, every_command_answers_or_lacks_memory) {
                                        "example heat --states 100 --out out.npz",
                                        "info",
                                        "selftest"};
-    /* Too little for OpenBLAS to start, for its first call, for a second thread, and enough. */
-    static const rlim_t kilobytes[] = {150000, 300000, 400000, 700000, 2000000};
+    /* Too little for OpenBLAS to start, for matio, for a first call, for a second thread; enough.
+     */
+    static const rlim_t kilobytes[] = {150000, 195000, 300000, 400000, 700000, 2000000};
     write_inputs();
     cr_assert(unsetenv("OMP_NUM_THREADS") == 0 && setenv("OMP_WAIT_POLICY", "passive", 1) == 0);
     launch.seconds_limit = 20;
