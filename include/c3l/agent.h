@@ -114,12 +114,13 @@ C3L_API void c3l_simulation_destroy(c3l_simulation *simulation);
 /* Simulates a steady or time-varying agent on a system of its sizes and context. */
 C3L_API c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_system *system);
 
-/* Each simulates the next subsystems of a fleet agent, given as to c3l_fleet_add and
- * c3l_fleet_add_scalars. Those that the agent leaves out may hold anything. */
+/* Each simulates the next subsystems of a fleet agent, given as to the c3l_fleet_add calls. Those
+ * that the agent leaves out may hold anything. */
 C3L_API c3l_status c3l_simulation_add(c3l_simulation *simulation, c3l_array A, c3l_array C,
                                       c3l_array Q, c3l_array R, c3l_array loss_weight);
 C3L_API c3l_status c3l_simulation_add_scalars(c3l_simulation *simulation, c3l_array a, c3l_array c,
                                               c3l_array q, c3l_array r, c3l_array loss_weight);
+C3L_API c3l_status c3l_simulation_add_model(c3l_simulation *simulation, const c3l_model *model);
 
 /* Both getters fail until the system, or every subsystem, has been added.
  *   "steps", "runs"

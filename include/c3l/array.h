@@ -14,8 +14,9 @@ typedef enum c3l_type { C3L_FLOAT64 = 0, C3L_FLOAT32 = 1, C3L_INT64 = 2, C3L_INT
 
 typedef enum c3l_memory { C3L_HOST = 0, C3L_CUDA = 1 } c3l_memory;
 
-/* Element (i, j, k) is data[i * strides[0] + j * strides[1] + k * strides[2]]. No call keeps a view
- * or modifies an input. An output is a view too, of writable float64 or float32 memory. */
+/* Element (i, j, k) is data[i * strides[0] + j * strides[1] + k * strides[2]]. Only a model keeps a
+ * view, and no call modifies an input. An output is a view too, of writable float64 or float32
+ * memory. */
 typedef struct c3l_array {
     const void *data;
     int32_t type;   /* a c3l_type */

@@ -11,6 +11,7 @@
 #include <c3l/equations.h>
 #include <c3l/fleet.h>
 #include <c3l/horizon.h>
+#include <c3l/model.h>
 #include <c3l/models.h>
 #include <c3l/options.h>
 #include <c3l/replay.h>

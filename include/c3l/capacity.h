@@ -32,11 +32,13 @@ C3L_API void c3l_steady_destroy(c3l_steady *steady);
  *   "residual_riccati", "residual_lyapunov"    relative, in the Frobenius norm */
 C3L_API c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value);
 
-/*   "P", "M", "K", "L"   as from c3l_kalman_get_array
+/*   "P", "M", "K", "L", "J"
+ *                        as from c3l_kalman_get_array
  *   "Sigma"              the state's covariance (d x d)
  *   "eigenvalues"        the variances of the Kalman estimate's modes, descending (d)
  *   "U"                  those modes, one a column (d x d)
- *   "state_blocks"       each state's block, numbered from 0 (d) */
+ *   "state_blocks"       each state's block, numbered from 0 (d)
+ *   "state_groups"       its set of blocks with equal matrices, likewise (d) */
 C3L_API c3l_status c3l_steady_get_array(const c3l_steady *steady, const char *name, c3l_array out);
 
 /* Shares `nats`, from 0 to INFINITY, among the modes by water-filling, in O(d). */

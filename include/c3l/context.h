@@ -25,6 +25,9 @@ C3L_API const char *c3l_context_message(const c3l_context *context);
 /* If that failure was of one item of a batch or a fleet, its number from 0; otherwise -1. */
 C3L_API int64_t c3l_context_failed_item(const c3l_context *context);
 
+/* If that failure lay in one argument or one term of a model, its name; otherwise "". */
+C3L_API const char *c3l_context_failed_argument(const c3l_context *context);
+
 /* How many CPU threads a call may use; 0, the default, leaves it to OpenMP. */
 C3L_API c3l_status c3l_context_set_threads(c3l_context *context, int64_t threads);
 

@@ -22,6 +22,11 @@ C3L_API c3l_status c3l_agent_design(const c3l_steady *steady, double nats,
 C3L_API c3l_status c3l_agent_design_for_loss(const c3l_steady *steady, double loss,
                                              const c3l_options *options, c3l_agent **agent);
 
+/* The Kalman filter as an agent. It is the agent of unlimited capacity, and exists even where A is
+ * not stable and so there is no steady state. */
+C3L_API c3l_status c3l_agent_design_filter(const c3l_system *system, const c3l_options *options,
+                                           c3l_agent **agent);
+
 /* A fleet agent, with one agent for each subsystem of one size. A, C, Q, R and `loss_weight` are as
  * c3l_fleet_add takes them. `nats` gives each subsystem's capacity: a vector, such as a run of an
  * allocation's "nats", or one number for all.
@@ -42,6 +47,11 @@ C3L_API c3l_status c3l_agent_design_scalars(c3l_context *context, c3l_array a, c
                                             c3l_array q, c3l_array r, c3l_array loss_weight,
                                             c3l_array nats, const c3l_options *options,
                                             c3l_array loss, c3l_array theorem6, c3l_agent **agent);
+
+/* The same for a model with any terms. */
+C3L_API c3l_status c3l_agent_design_model(const c3l_model *model, c3l_array nats,
+                                          const c3l_options *options, c3l_array loss,
+                                          c3l_array theorem6, c3l_agent **agent);
 
 /* One fleet agent from `count` fleet agents of one context and any sizes, with their subsystems in
  * that order. The parts stay the caller's. */

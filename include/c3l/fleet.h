@@ -3,7 +3,7 @@
 #ifndef C3L_FLEET_H
 #define C3L_FLEET_H
 
-#include <c3l/array.h>
+#include <c3l/model.h>
 #include <c3l/options.h>
 
 typedef struct c3l_fleet c3l_fleet;
@@ -30,6 +30,10 @@ C3L_API c3l_status c3l_fleet_add(c3l_fleet *fleet, c3l_array A, c3l_array C, c3l
 C3L_API c3l_status c3l_fleet_add_scalars(c3l_fleet *fleet, c3l_array a, c3l_array c, c3l_array q,
                                          c3l_array r, c3l_array loss_weight,
                                          const c3l_options *options);
+
+/* The same for a model with any terms. */
+C3L_API c3l_status c3l_fleet_add_model(c3l_fleet *fleet, const c3l_model *model,
+                                       const c3l_options *options);
 
 /* Of this process's subsystems: "subsystems", and how many are "invalid". */
 C3L_API c3l_status c3l_fleet_get_number(const c3l_fleet *fleet, const char *name, double *value);

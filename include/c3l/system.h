@@ -4,7 +4,7 @@
 #ifndef C3L_SYSTEM_H
 #define C3L_SYSTEM_H
 
-#include <c3l/array.h>
+#include <c3l/model.h>
 #include <c3l/options.h>
 
 typedef struct c3l_system c3l_system;
@@ -15,6 +15,8 @@ typedef struct c3l_kalman c3l_kalman;
  * may be singular, and asymmetric or indefinite by the round-off of its element type. */
 C3L_API c3l_status c3l_system_create(c3l_context *context, c3l_array A, c3l_array C, c3l_array Q,
                                      c3l_array R, c3l_system **system);
+/* The same for a model with any terms, and no stack among them. */
+C3L_API c3l_status c3l_system_create_from_model(const c3l_model *model, c3l_system **system);
 C3L_API void c3l_system_destroy(c3l_system *system);
 
 /* Makes the loss e' weight e for an error e, in later solves. The weight is d x d and positive
@@ -28,16 +30,23 @@ C3L_API c3l_status c3l_system_set_initial_covariance(c3l_system *system, c3l_arr
 /* "states" or "outputs". */
 C3L_API c3l_status c3l_system_get_number(const c3l_system *system, const char *name, double *value);
 
-/* The steady-state filter, estimate' = K estimate + L Y'. A need not be stable. */
+/* The system in standard form, which is in discrete time and has no descriptor, noise input or
+ * feedthrough: "A", "C", "Q", "R", "cross_covariance" (d x m) or "weight". */
+C3L_API c3l_status c3l_system_get_array(const c3l_system *system, const char *name, c3l_array out);
+
+/* The steady-state filter, estimate' = K estimate + L Y' + J Y, where J is 0 unless the two noises
+ * are correlated. A need not be stable. */
 C3L_API c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options *options,
                                     c3l_kalman **kalman);
 C3L_API void c3l_kalman_destroy(c3l_kalman *kalman);
 
-/* "residual_riccati": the equation's residual over the size of P, in the Frobenius norm. */
+/* "residual_riccati": the equation's residual over the size of P, in the Frobenius norm.
+ * "marginal": 1 if K has a mode on the unit circle, so that the filter is only marginally stable.
+ */
 C3L_API c3l_status c3l_kalman_get_number(const c3l_kalman *kalman, const char *name, double *value);
 
 /* "P" and "M" (d x d), the error's covariance before and after an observation; "K" (d x d); and
- * "L" (d x m). */
+ * "L" and "J" (d x m). */
 C3L_API c3l_status c3l_kalman_get_array(const c3l_kalman *kalman, const char *name, c3l_array out);
 
 #endif

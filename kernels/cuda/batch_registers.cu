@@ -33,7 +33,7 @@ SMALL_INLINE lanes team_max(lanes a) {
 
 #include "kernels/cuda/shelves.h"
 
-/* In an order that lets each kind leave out the last few. */
+/* In an order that lets each kind leave out the last few. A weight takes the place of S. */
 enum { RESULT_SHELF, A_SHELF, Q_SHELF, C_SHELF, R_SHELF, S_SHELF };
 
 typedef struct small_sink {
@@ -87,6 +87,8 @@ static __global__ void __launch_bounds__(WARP)
     }
     if (KIND == BATCH_DARE)
         p.S = shelved<SIDE>(work, IN_S, S_SHELF);
+    if (KIND == BATCH_STEADY && work.in[IN_WEIGHT].data)
+        p.weight = shelved<SIDE>(work, IN_WEIGHT, S_SHELF);
     bool is_real = FIRST(x) < work.count;
     p.loss_weight = is_real ? number_or_one(work.in[IN_LOSS_WEIGHT], FIRST(x)) : 1;
     p.negligible = work.tolerance / SAFETY;
@@ -101,7 +103,9 @@ static __global__ void __launch_bounds__(WARP)
 
 template <batch_kind KIND, int D, int SIDE>
 static cudaError_t launch_size(cudaStream_t stream, const batch *work, bool *certain) {
-    int last_shelf = KIND == BATCH_LYAPUNOV ? Q_SHELF : KIND == BATCH_DARE ? S_SHELF : R_SHELF;
+    int last_shelf = KIND == BATCH_LYAPUNOV                           ? Q_SHELF
+                     : KIND == BATCH_DARE || work->in[IN_WEIGHT].data ? S_SHELF
+                                                                      : R_SHELF;
     size_t bytes = sizeof(double) * WARP * SHELF_STEP(SIDE) * (last_shelf + 1);
     return LAUNCH((solve_in_registers<KIND, D, SIDE>), pieces_of(work->count, WARP), WARP, bytes,
                   stream, *work, certain);

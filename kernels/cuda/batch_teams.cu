@@ -46,7 +46,7 @@ static __host__ __device__ __forceinline__ int entries_to_copy(const c3l_array &
 
 static __host__ __device__ __forceinline__ int spare_of_team(const batch *work) {
     int entries = 0;
-    for (int input = IN_A; input <= IN_S; input++)
+    for (int input = IN_A; input <= IN_WEIGHT; input++)
         entries += entries_to_copy(work->in[input]);
     return entries;
 }
@@ -86,20 +86,22 @@ static __global__ void __launch_bounds__(LARGEST_TEAM, RESIDENT_THREADS / LARGES
     p.Q = input_matrix(&work, IN_Q, &spare);
     p.R = input_matrix(&work, IN_R, &spare);
     p.S = input_matrix(&work, IN_S, &spare);
+    p.weight = input_matrix(&work, IN_WEIGHT, &spare);
     p.loss_weight = number_or_one(work.in[IN_LOSS_WEIGHT], own_item(&work));
     p.negligible = work.tolerance / SAFETY;
     team_sync();
 
-    DYNAMIC_SHARED(rooms);
+    DYNAMIC_SHARED(workspaces);
     int64_t n = side_of(&work);
-    small_workspace ws = small_workspace_at(rooms + threadIdx.y * SMALL_WORKSPACE_SIZE(n), (int)n);
+    small_workspace ws =
+        small_workspace_at(workspaces + threadIdx.y * SMALL_WORKSPACE_SIZE(n), (int)n);
     bool is_certain = solve_small(work.kind, p, ws, &work);
     if (team_rank() == 0 && team_number() < work.count)
         certain[team_number()] = is_certain;
 }
 
 /* Small teams leave fewer threads idle, so a team is no larger than it takes for the resident
- * threads' rooms to be about the shared memory of an H100's multiprocessor. */
+ * threads' workspaces to be about the shared memory of an H100's multiprocessor. */
 static dim3 block_for(const batch *work) {
     const int64_t entries_a_thread = (256 << 10) / sizeof(double) / RESIDENT_THREADS;
     int size = SMALLEST_TEAM;

@@ -37,6 +37,10 @@ void c3l_agent_destroy(c3l_agent *agent) {
     }
 }
 
+void agent_release(void *agent) {
+    c3l_agent_destroy(agent);
+}
+
 static int64_t term_entries(agent_sizes sizes, agent_term term) {
     return term_rows(sizes, term) * term_cols(sizes, term);
 }
@@ -98,6 +102,13 @@ static void copy_items(const agent_part *from, agent_part *to, int64_t first) {
         }
 }
 
+agent_part *agent_copy_part(c3l_agent *agent, const agent_part *from) {
+    agent_part *to = agent_add_part(agent, from->count, from->sizes);
+    if (to)
+        copy_items(from, to, 0);
+    return to;
+}
+
 void agent_append(c3l_agent *agent, const c3l_agent *other) {
     if (!agent)
         return;
@@ -106,11 +117,8 @@ void agent_append(c3l_agent *agent, const c3l_agent *other) {
     agent->record = (agent_record){
         a.capacity_nats + b.capacity_nats, a.information_nats + b.information_nats, a.loss + b.loss,
         a.loss_bound + b.loss_bound, fingerprint_join(a.fingerprint, agent->items, b.fingerprint)};
-    for (const agent_part *from = other->parts; from < other->parts + other->part_count; from++) {
-        agent_part *to = agent_add_part(agent, from->count, from->sizes);
-        if (to)
-            copy_items(from, to, 0);
-    }
+    for (const agent_part *from = other->parts; from < other->parts + other->part_count; from++)
+        agent_copy_part(agent, from);
 }
 
 /* The count and sizes of the one part that should hold `first` and those like it that follow. */

@@ -52,6 +52,9 @@ c3l_agent *agent_new(c3l_context *context, c3l_agent_kind kind);
  * lower those of an item that has fewer. The pointer lasts until the next part is added. */
 agent_part *agent_add_part(c3l_agent *agent, int64_t count, agent_sizes sizes);
 
+/* Appends a copy of a part, and returns it. */
+agent_part *agent_copy_part(c3l_agent *agent, const agent_part *from);
+
 /* Appends copies of another fleet's items, and joins its record to the agent's. */
 void agent_append(c3l_agent *agent, const c3l_agent *other);
 
@@ -60,6 +63,7 @@ void agent_append(c3l_agent *agent, const c3l_agent *other);
 c3l_status agent_call_end(c3l_context *context, c3l_agent *made, c3l_agent **agent);
 
 c3l_agent *agent_retain(const c3l_agent *agent);
+void agent_release(void *agent); /* c3l_agent_destroy, as a callback */
 
 /* The largest sizes of any item, and the lengths of S, Y and the prediction. */
 agent_sizes agent_largest(const c3l_agent *agent);

@@ -163,7 +163,8 @@ static void require_zeros(backend *cpu, agent_term term, c3l_array padding) {
     release_to(cpu, start);
 }
 
-static void load_term(backend *cpu, c3l_array stack, agent_term term, const agent_part *part) {
+static void load_agent_term(backend *cpu, c3l_array stack, agent_term term,
+                            const agent_part *part) {
     matrices to = term_matrices(part, term);
     load_each(cpu, NAMES[term], corner_of(stack, 0, 0, to.rows, to.cols), to);
     require_zeros(cpu, term,
@@ -190,7 +191,7 @@ static void load_part(backend *cpu, const draft *plan, int64_t first, c3l_agent 
         part->losses[i] = plan->numbers[LOSSES].data[first + i];
     }
     for (agent_term term = 0; term < AGENT_TERMS; term++)
-        load_term(cpu, stack_part(plan->given[term], first, count), term, part);
+        load_agent_term(cpu, stack_part(plan->given[term], first, count), term, part);
 }
 
 static void load_agent(backend *cpu, draft *plan, c3l_agent *made) {

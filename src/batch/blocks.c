@@ -2,133 +2,198 @@
  * a run of blocks of one shape is a stack. */
 #include "batch/blocks.h"
 
-#include "batch/solve.h"
+#include "core/options.h"
+#include "model/jobs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum block_axis { UNUSED, STATES, OUTPUTS, MODES, ONE } block_axis;
+/* A diagonal weight is packed as a column, which the fused solvers take. */
+typedef struct packed_matrix {
+    axis rows, cols;
+    double *entries;
+} packed_matrix;
 
-typedef struct layout {
-    block_axis rows, cols;
-} layout;
+/* The model's terms come first, and then the results. */
+enum { PACKED = TERM_COUNT + BATCH_OUTPUTS };
 
-static const layout OF_INPUT[BATCH_INPUTS] = {[IN_A] = {STATES, STATES},
-                                              [IN_C] = {OUTPUTS, STATES},
-                                              [IN_Q] = {STATES, STATES},
-                                              [IN_R] = {OUTPUTS, OUTPUTS},
-                                              [IN_WEIGHT] = {STATES, STATES}};
+typedef struct packed_blocks {
+    packed_matrix of[PACKED];
+    int32_t *mode_ranks; /* each packed mode's place among all, in descending order */
+    double memory[];
+} packed_blocks;
 
-static const layout OF_OUTPUT[BATCH_OUTPUTS] = {
-    [OUT_X] = {STATES, STATES},          [OUT_P] = {STATES, STATES},
-    [OUT_M] = {STATES, STATES},          [OUT_K] = {STATES, STATES},
-    [OUT_L] = {STATES, OUTPUTS},         [OUT_U] = {STATES, MODES},
-    [OUT_VARIANCES] = {MODES, ONE},      [OUT_WEIGHT_ROOT] = {STATES, STATES},
-    [OUT_LOSS_KALMAN] = {ONE, ONE},      [OUT_RESIDUAL] = {ONE, ONE},
-    [OUT_RESIDUAL_LYAPUNOV] = {ONE, ONE}};
-
-typedef struct packing {
-    partition blocks;
-    double *in[BATCH_INPUTS], *out[BATCH_OUTPUTS];
-    int32_t *mode_ranks; /* each packed mode's place in descending order */
-    double *whole;       /* room for any one matrix of the system */
-} packing;
-
-/* Where a block's rows or columns lie in the whole matrix. A block that no output sees has one of
- * pure noise, which lies nowhere. */
-typedef struct span {
-    int64_t count;
-    const int32_t *places;
-} span;
-
-static span span_of(const packing *packed, block_axis along, int64_t b) {
+span block_span(const c3l_steady *steady, axis along, int64_t b) {
     static const int32_t first = 0;
-    partition blocks = packed->blocks;
+    partition blocks = steady->blocks;
     int64_t outputs = blocks.first_output[b + 1] - blocks.first_output[b];
-    if (along == ONE || (along == OUTPUTS && outputs == 0))
-        return (span){1, along == ONE ? &first : NULL};
-    if (along == OUTPUTS)
+    if (along == AXIS_ONE || (along == AXIS_OUTPUTS && outputs == 0))
+        return (span){1, along == AXIS_ONE ? &first : NULL};
+    if (along == AXIS_OUTPUTS)
         return (span){outputs, blocks.outputs + blocks.first_output[b]};
+    const int32_t *places =
+        along == AXIS_MODES && steady->packed ? steady->packed->mode_ranks : blocks.states;
     return (span){blocks.first_state[b + 1] - blocks.first_state[b],
-                  (along == MODES ? packed->mode_ranks : blocks.states) + blocks.first_state[b]};
+                  places + blocks.first_state[b]};
 }
 
-static double *allocate_packed(backend *be, const packing *packed, layout shape) {
-    size_t entries = 0;
-    for (int64_t b = 0; b < packed->blocks.count; b++)
-        entries +=
-            (size_t)(span_of(packed, shape.rows, b).count * span_of(packed, shape.cols, b).count);
-    return allocate_object(be->context, entries * sizeof(double));
+/* How many entries the first `count` blocks have. */
+static int64_t entries_before(const c3l_steady *steady, packed_matrix X, int64_t count) {
+    int64_t entries = 0;
+    for (int64_t b = 0; b < count; b++)
+        entries += block_span(steady, X.rows, b).count * block_span(steady, X.cols, b).count;
+    return entries;
 }
 
-/* Copies between the packed entries and packed->whole, which has `height` rows. */
-static void exchange(const packing *packed, layout shape, double *entries, int64_t height,
-                     bool unpack) {
-    for (int64_t b = 0; b < packed->blocks.count; b++) {
-        span rows = span_of(packed, shape.rows, b);
-        span cols = span_of(packed, shape.cols, b);
+static packed_blocks *allocate_packed(backend *be, const c3l_steady *steady) {
+    packed_matrix of[PACKED];
+    int64_t sizes[PACKED], total = 0;
+    for (int i = 0; i < PACKED; i++) {
+        int output = i - TERM_COUNT;
+        of[i] = output < 0 ? (packed_matrix){TERMS[i].rows, TERMS[i].cols, NULL}
+                           : (packed_matrix){BATCH_OUTPUT_SPECS[output].rows,
+                                             BATCH_OUTPUT_SPECS[output].cols, NULL};
+        of[i].cols = i == TERM_weight && steady->model.weight.is_diagonal ? AXIS_ONE : of[i].cols;
+        bool is_needed = output < 0 ? steady->model.terms[i].data && spans_blocks((term_id)i)
+                                    : output != OUT_J && output != OUT_MARGINAL &&
+                                          (output != OUT_WEIGHT_ROOT || steady->model.weight.data);
+        total += sizes[i] = is_needed ? entries_before(steady, of[i], steady->blocks.count) : 0;
+    }
+    packed_blocks *packed = allocate_object(
+        be->context, sizeof *packed + (size_t)(total + steady->model.states) * sizeof(double));
+    for (int64_t i = 0, used = 0; packed && i < PACKED; used += sizes[i++]) {
+        packed->of[i] = of[i];
+        packed->of[i].entries = sizes[i] ? packed->memory + used : NULL;
+        packed->mode_ranks = (int32_t *)(packed->memory + total);
+    }
+    return packed;
+}
+
+/* Copies between the packed entries and a whole matrix in host memory. */
+static void exchange(const c3l_steady *steady, packed_matrix X, matrix whole, bool unpack) {
+    for (int64_t b = 0; b < steady->blocks.count; b++) {
+        span rows = block_span(steady, X.rows, b), cols = block_span(steady, X.cols, b);
         if (!rows.places && !cols.places)
-            *entries = 1;
+            *X.entries = 1;
         for (int64_t j = 0; rows.places && cols.places && j < cols.count; j++)
             for (int64_t i = 0; i < rows.count; i++) {
-                double *there = &packed->whole[rows.places[i] + cols.places[j] * height];
-                double *here = &entries[i + j * rows.count];
+                double *there = &whole.data[rows.places[i] + cols.places[j] * whole.col_step];
+                double *here = &X.entries[i + j * rows.count];
                 *(unpack ? there : here) = *(unpack ? here : there);
             }
-        entries += rows.count * cols.count;
+        X.entries += rows.count * cols.count;
     }
 }
 
-static void pack(backend *be, packing *packed, batch_input input, matrix A) {
-    packed->in[input] = A.data ? allocate_packed(be, packed, OF_INPUT[input]) : NULL;
-    if (!packed->in[input])
+static void pack(backend *be, const c3l_steady *steady, term_id term) {
+    backend *cpu = &be->context->cpu;
+    packed_matrix X = steady->packed->of[term];
+    matrix whole =
+        X.cols == AXIS_ONE ? diagonal(steady->model.terms[term]) : steady->model.terms[term];
+    matrix host = X.entries ? scratch_like(cpu, whole) : no_matrix();
+    if (host.data)
+        download(be, whole, host);
+    if (host.data && !failed(be))
+        exchange(steady, X, host, false);
+    discard(cpu, host);
+}
+
+static matrix unpacked(backend *be, const c3l_steady *steady, batch_output output) {
+    backend *cpu = &be->context->cpu;
+    packed_matrix X = steady->packed->of[TERM_COUNT + output];
+    int64_t d = steady->model.states;
+    int64_t cols = X.cols == AXIS_OUTPUTS ? steady->model.R.rows : X.cols == AXIS_ONE ? 1 : d;
+    matrix whole = X.entries ? lasting(be, d, cols) : no_matrix();
+    matrix host = scratch_like(cpu, whole);
+    if (host.data) {
+        memset(host.data, 0, (size_t)(host.col_step * cols) * sizeof(double));
+        exchange(steady, X, host, true);
+        upload(be, host, whole);
+    }
+    discard(cpu, host);
+    return whole;
+}
+
+bool next_block_run(const c3l_steady *steady, block_run *run) {
+    int64_t first = run->first + run->model.count;
+    if (first == steady->blocks.count)
+        return false;
+    *run =
+        (block_run){first, .model = {steady->be->context, .problem = FOR_FLEET, .stacked = true}};
+    int64_t *size = run->model.size;
+    for (axis along = 0; along < AXIS_COUNT; along++)
+        size[along] = block_span(steady, along, first).count;
+    for (int64_t b = first; b < steady->blocks.count &&
+                            block_span(steady, AXIS_STATES, b).count == size[AXIS_STATES] &&
+                            block_span(steady, AXIS_OUTPUTS, b).count == size[AXIS_OUTPUTS];
+         b++)
+        run->model.count++;
+    for (int i = 0; i < PACKED; i++) {
+        packed_matrix X = steady->packed->of[i];
+        int64_t rows = size[X.rows], cols = size[X.cols];
+        if (X.entries)
+            *(i < TERM_COUNT ? &run->model.terms[i] : &run->results[i - TERM_COUNT]) =
+                c3l_array_stack(c3l_array_column_major(X.entries + entries_before(steady, X, first),
+                                                       rows, cols, rows),
+                                run->model.count, rows * cols);
+    }
+    return true;
+}
+
+/* The fused solvers leave a block's modes in any order, and all else expects them descending. */
+static void sort_modes(double *variances, double *U, int64_t d) {
+    for (int64_t k = 0; k < d; k++) {
+        int64_t largest = k;
+        for (int64_t j = k + 1; j < d; j++)
+            largest = variances[j] > variances[largest] ? j : largest;
+        for (int64_t i = -1; largest != k && i < d; i++) {
+            double *a = i < 0 ? &variances[k] : &U[i + k * d],
+                   *b = i < 0 ? &variances[largest] : &U[i + largest * d];
+            double held = *a;
+            *a = *b;
+            *b = held;
+        }
+    }
+}
+
+static int compare_models(const void *left, const void *right, void *stack) {
+    const c3l_model *given = stack;
+    int order = 0;
+    for (const c3l_array *term = given->terms; order == 0 && term < given->terms + TERM_COUNT;
+         term++)
+        for (int64_t k = 0; term->data && order == 0 && k < term->strides[0]; k++) {
+            double a = array_element(*term, *(const int32_t *)left * term->strides[0] + k);
+            double b = array_element(*term, *(const int32_t *)right * term->strides[0] + k);
+            order = (a > b) - (a < b);
+        }
+    return order;
+}
+
+/* Sorting brings equal blocks together. */
+static void find_twins(backend *be, partition blocks, block_run *run) {
+    int32_t *order = allocate_object(be->context, (size_t)run->model.count * sizeof *order);
+    if (!order)
         return;
-    download(be, A, column_major(packed->whole, A.rows, A.cols, A.rows));
-    exchange(packed, OF_INPUT[input], packed->in[input], A.rows, false);
-}
-
-static matrix unpacked(backend *be, const packing *packed, batch_output output, int64_t rows,
-                       int64_t cols) {
-    matrix A = packed->out[output] ? lasting(be, rows, cols) : no_matrix();
-    if (A.data) {
-        memset(packed->whole, 0, (size_t)(rows * cols) * sizeof(double));
-        exchange(packed, OF_OUTPUT[output], packed->out[output], rows, true);
-        upload(be, column_major(packed->whole, rows, cols, rows), A);
+    for (int32_t b = 0; b < run->model.count; b++)
+        order[b] = b;
+    qsort_r(order, (size_t)run->model.count, sizeof *order, compare_models, &run->model);
+    for (int64_t i = 0, leader = 0; i < run->model.count; i++) {
+        leader = compare_models(&order[i], &order[leader], &run->model) == 0 ? leader : i;
+        blocks.twins[run->first + order[i]] = (int32_t)run->first + order[leader];
     }
-    return A;
+    free(order);
 }
 
-/* The next `count` blocks from *entries, which it advances; they are shaped like block b. */
-static c3l_array take_stack(const packing *packed, layout shape, double **entries, int64_t b,
-                            int64_t count) {
-    if (!*entries)
-        return c3l_array_none();
-    int64_t rows = span_of(packed, shape.rows, b).count;
-    int64_t cols = span_of(packed, shape.cols, b).count;
-    c3l_array stack =
-        c3l_array_stack(c3l_array_column_major(*entries, rows, cols, rows), count, rows * cols);
-    *entries += count * rows * cols;
-    return stack;
-}
-
-static void solve_packed(backend *be, packing rest, const c3l_options *options) {
-    for (int64_t first = 0; first < rest.blocks.count && !failed(be);) {
-        batch work = {.kind = BATCH_STEADY,
-                      .states = span_of(&rest, STATES, first).count,
-                      .outputs = span_of(&rest, OUTPUTS, first).count};
-        while (first + work.count < rest.blocks.count &&
-               span_of(&rest, STATES, first + work.count).count == work.states &&
-               span_of(&rest, OUTPUTS, first + work.count).count == work.outputs)
-            work.count++;
-        for (int i = 0; i < BATCH_INPUTS; i++)
-            work.in[i] = take_stack(&rest, OF_INPUT[i], &rest.in[i], first, work.count);
-        for (int i = 0; i < BATCH_OUTPUTS; i++)
-            work.out[i] = take_stack(&rest, OF_OUTPUT[i], &rest.out[i], first, work.count);
-        batch_solve(be, work, options, (failure_policy){0});
-        if (failed(be) && be->error->item >= 0)
-            blame_block(be, rest.blocks, first + be->error->item, *be->error);
-        first += work.count;
-    }
+static void solve_run(backend *be, const c3l_options *options, const c3l_steady *steady,
+                      const block_run *run) {
+    batch_task task = {BATCH_STEADY, .model = run->model, .options = options};
+    memcpy(task.out, run->results, sizeof task.out);
+    batch_solve(be, &task);
+    if (failed(be) && be->error->item >= 0)
+        blame_block(be, steady->blocks, run->first + be->error->item, *be->error);
+    for (int64_t b = 0; b < run->model.count && !failed(be); b++)
+        sort_modes((double *)stack_item(task.out[OUT_VARIANCES], b).data,
+                   (double *)stack_item(task.out[OUT_U], b).data, run->model.size[AXIS_STATES]);
 }
 
 static int descending(const void *left, const void *right) {
@@ -137,8 +202,8 @@ static int descending(const void *left, const void *right) {
     return *a != *b ? (*a < *b) - (*a > *b) : (a > b) - (a < b);
 }
 
-static void rank_modes(backend *be, const packing *packed, int64_t d) {
-    const double *variances = packed->out[OUT_VARIANCES];
+static void rank_modes(backend *be, const packed_blocks *packed, int64_t d) {
+    const double *variances = packed->of[TERM_COUNT + OUT_VARIANCES].entries;
     const double **order = (const double **)allocate_object(be->context, (size_t)d * sizeof *order);
     if (!order)
         return;
@@ -150,52 +215,95 @@ static void rank_modes(backend *be, const packing *packed, int64_t d) {
     free((void *)order);
 }
 
-static void assemble(backend *be, const packing *packed, int64_t d, int64_t m, c3l_steady *steady) {
-    rank_modes(be, packed, d);
-    steady->filter = (filter){.P = unpacked(be, packed, OUT_P, d, d),
-                              .M = unpacked(be, packed, OUT_M, d, d),
-                              .K = unpacked(be, packed, OUT_K, d, d),
-                              .L = unpacked(be, packed, OUT_L, d, m)};
-    steady->X = unpacked(be, packed, OUT_X, d, d);
-    steady->U = unpacked(be, packed, OUT_U, d, d);
-    steady->variances = unpacked(be, packed, OUT_VARIANCES, d, 1);
-    steady->weight_root = unpacked(be, packed, OUT_WEIGHT_ROOT, d, d);
-    steady->weight_root.is_diagonal = steady->system->weight.is_diagonal;
-    for (int64_t b = 0; b < packed->blocks.count && !failed(be); b++) {
-        steady->loss_kalman += packed->out[OUT_LOSS_KALMAN][b];
-        steady->residual_riccati = fmax(steady->residual_riccati, packed->out[OUT_RESIDUAL][b]);
+static void assemble(backend *be, c3l_steady *steady) {
+    const packed_matrix *results = steady->packed->of + TERM_COUNT;
+    rank_modes(be, steady->packed, steady->model.states);
+    steady->filter = (filter){.P = unpacked(be, steady, OUT_P),
+                              .M = unpacked(be, steady, OUT_M),
+                              .K = unpacked(be, steady, OUT_K),
+                              .L = unpacked(be, steady, OUT_L)};
+    steady->X = unpacked(be, steady, OUT_X);
+    steady->U = unpacked(be, steady, OUT_U);
+    steady->variances = unpacked(be, steady, OUT_VARIANCES);
+    steady->weight_root = unpacked(be, steady, OUT_WEIGHT_ROOT);
+    steady->weight_root.is_diagonal = steady->model.weight.is_diagonal;
+    for (int64_t b = 0; b < steady->blocks.count && !failed(be); b++) {
+        steady->loss_kalman += results[OUT_LOSS_KALMAN].entries[b];
+        steady->residual_riccati = fmax(steady->residual_riccati, results[OUT_RESIDUAL].entries[b]);
         steady->residual_lyapunov =
-            fmax(steady->residual_lyapunov, packed->out[OUT_RESIDUAL_LYAPUNOV][b]);
+            fmax(steady->residual_lyapunov, results[OUT_RESIDUAL_LYAPUNOV].entries[b]);
     }
     steady->loss_prior = steady->loss_kalman + sum(be, steady->variances);
     if (!isfinite(steady->loss_prior))
         fail(be->error, C3L_INACCURATE, "the loss overflows float64; rescale the units");
 }
 
-void solve_blocks(backend *be, const c3l_options *options, c3l_steady *steady) {
-    model system = steady->system->model;
-    matrix weight = steady->system->weight;
-    int64_t d = system.C.cols;
-    int64_t m = system.C.rows;
-    size_t side = (size_t)(d > m ? d : m);
-    packing packed = {.blocks = steady->blocks,
-                      .whole = allocate_object(be->context, side * side * sizeof(double))};
-    packed.mode_ranks = allocate_object(be->context, (size_t)d * sizeof(int32_t));
-    if (packed.whole && packed.mode_ranks) {
-        const matrix inputs[BATCH_INPUTS] = {system.A, system.C, system.Q,
-                                             system.R, [IN_WEIGHT] = weight};
-        for (batch_input input = IN_A; input < BATCH_INPUTS; input++)
-            pack(be, &packed, input, inputs[input]);
-        for (int i = 0; i < BATCH_OUTPUTS; i++)
-            if (i != OUT_WEIGHT_ROOT || weight.data)
-                packed.out[i] = allocate_packed(be, &packed, OF_OUTPUT[i]);
-        solve_packed(be, packed, options);
-        assemble(be, &packed, d, m, steady);
+static void solve_blocks(backend *be, const c3l_options *options, c3l_steady *steady) {
+    steady->packed = allocate_packed(be, steady);
+    if (!steady->packed)
+        return;
+    for (term_id term = 0; term < TERM_COUNT; term++)
+        pack(be, steady, term);
+    for (block_run run = {0}; !failed(be) && next_block_run(steady, &run);) {
+        find_twins(be, steady->blocks, &run);
+        solve_run(be, options, steady, &run);
     }
-    for (int i = 0; i < BATCH_INPUTS; i++)
-        free(packed.in[i]);
-    for (int i = 0; i < BATCH_OUTPUTS; i++)
-        free(packed.out[i]);
-    free(packed.mode_ranks);
-    free(packed.whole);
+    assemble(be, steady);
+}
+
+void solve_steady(backend *be, const c3l_options *options, c3l_steady *steady) {
+    if (!require_memory(be, steady_job(steady->model.A.rows, steady->model.R.rows)))
+        return;
+    if (option_value(options, OPTION_DENSE) == 0)
+        steady->blocks = find_partition(be, steady->model);
+    if (steady->blocks.count > 0)
+        solve_blocks(be, options, steady);
+    else
+        solve_steady_whole(be, option_value(options, OPTION_TOLERANCE), steady);
+}
+
+static matrix loaded(backend *be, c3l_array from) {
+    matrix X = from.data ? lasting(be, from.shape[0], from.shape[1]) : no_matrix();
+    if (X.data)
+        load(be, "a block", from, X);
+    return X;
+}
+
+c3l_steady load_block_steady(backend *be, const c3l_model *given, const c3l_array *results) {
+    c3l_steady steady = {be,
+                         .model = standard_model(be, given),
+                         .filter = {.P = loaded(be, results[OUT_P]),
+                                    .M = loaded(be, results[OUT_M]),
+                                    .K = loaded(be, results[OUT_K]),
+                                    .L = loaded(be, results[OUT_L])},
+                         .X = loaded(be, results[OUT_X]),
+                         .weight_root = loaded(be, results[OUT_WEIGHT_ROOT]),
+                         .U = loaded(be, results[OUT_U]),
+                         .variances = loaded(be, results[OUT_VARIANCES]),
+                         .loss_kalman = array_element(results[OUT_LOSS_KALMAN], 0)};
+    steady.weight_root.is_diagonal = steady.model.weight.is_diagonal;
+    steady.loss_prior = steady.loss_kalman + sum(be, steady.variances);
+    return steady;
+}
+
+c3l_status c3l_steady_solve(const c3l_system *system, const c3l_options *options,
+                            c3l_steady **steady) {
+    if (steady)
+        *steady = NULL;
+    if (!system)
+        return C3L_INVALID_ARGUMENT;
+    int64_t n = system_side(system), m = system->model.R.rows;
+    backend *be = call_enter_on(system->be, n > m ? n : m);
+    require_pointer(be->context, steady, "steady");
+    c3l_steady *made = allocate_object(be->context, sizeof *made);
+    if (made) {
+        *made = (c3l_steady){be, 1, system, .model = hold_model(be, system)};
+        solve_steady(be, options, made);
+    }
+    c3l_status status = call_end(be->context);
+    if (status == C3L_OK && steady)
+        *steady = made;
+    else
+        c3l_steady_destroy(made);
+    return status;
 }

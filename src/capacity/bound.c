@@ -1,27 +1,42 @@
 /* The paper's Theorem 4. */
 #include "capacity/bound.h"
 
-#include "core/arrays.h"
+#include "capacity/theorem6.h"
 
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
-c3l_status c3l_bound_solve(const c3l_steady *steady, double nats, c3l_bound **bound) {
+c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats) {
+    c3l_bound bound = {(c3l_steady *)steady, nats, .shares = scratch_like(be, steady->variances)};
+    bound.water = water_fill(be, steady->variances, nats, bound.shares);
+    return bound;
+}
+
+double least_nats(backend *be, const c3l_steady *steady, double loss) {
+    require_reachable_loss(be, loss, steady->loss_kalman);
+    if (!(loss < steady->loss_prior))
+        return 0;
+    double level = find_level(be, NULL, steady->variances, loss - steady->loss_kalman);
+    return nats_at_level(be, steady->variances, level);
+}
+
+/* `amount` is a capacity, or else a loss. */
+static c3l_status solve_bound(const c3l_steady *steady, double amount, bool is_loss,
+                              c3l_bound **bound) {
     if (bound)
         *bound = NULL;
     if (!steady)
         return C3L_INVALID_ARGUMENT;
     backend *be = call_enter_on(steady->be, 1);
     require_pointer(be->context, bound, "bound");
+    double nats = is_loss ? least_nats(be, steady, amount) : amount;
     require_capacity(be, nats);
     c3l_bound *made = allocate_object(be->context, sizeof *made);
     if (made) {
-        made->steady = (c3l_steady *)steady; /* only its count of references changes */
+        *made = scratch_bound(be, steady, nats);
         made->steady->references++;
-        made->nats = nats;
-        made->shares = lasting(be, steady->variances.rows, 1);
-        made->water = water_fill(be, steady->variances, nats, made->shares);
+        keep(be, made->shares);
     }
     c3l_status status = call_end(be->context);
     if (status == C3L_OK && bound)
@@ -31,25 +46,12 @@ c3l_status c3l_bound_solve(const c3l_steady *steady, double nats, c3l_bound **bo
     return status;
 }
 
-c3l_status find_least_nats(const c3l_steady *steady, double loss, double *nats) {
-    backend *be = call_enter_on(steady->be, 1);
-    require_reachable_loss(be, loss, steady->loss_kalman);
-    *nats = 0;
-    if (loss < steady->loss_prior) {
-        double level = find_level(be, NULL, steady->variances, loss - steady->loss_kalman);
-        *nats = nats_at_level(be, steady->variances, level);
-    }
-    return call_end(be->context);
+c3l_status c3l_bound_solve(const c3l_steady *steady, double nats, c3l_bound **bound) {
+    return solve_bound(steady, nats, false, bound);
 }
 
 c3l_status c3l_bound_solve_for_loss(const c3l_steady *steady, double loss, c3l_bound **bound) {
-    if (bound)
-        *bound = NULL;
-    if (!steady)
-        return C3L_INVALID_ARGUMENT;
-    double nats = 0;
-    c3l_status status = find_least_nats(steady, loss, &nats);
-    return status == C3L_OK ? c3l_bound_solve(steady, nats, bound) : status;
+    return solve_bound(steady, loss, true, bound);
 }
 
 void c3l_bound_destroy(c3l_bound *bound) {
@@ -86,7 +88,7 @@ c3l_status c3l_bound_get_number(const c3l_bound *bound, const char *name, double
 }
 
 static matrix active_modes(const c3l_bound *bound) {
-    return columns(bound->steady->U, 0, bound->water.active);
+    return block(bound->steady->U, 0, 0, bound->steady->model.states, bound->water.active);
 }
 
 static matrix active_shares(const c3l_bound *bound) {

@@ -13,12 +13,13 @@ struct c3l_bound {
 
 double loss_of_bound(const c3l_bound *bound);
 
-/* A whole call: the capacity at which the bound is `loss`. */
-c3l_status find_least_nats(const c3l_steady *steady, double loss, double *nats);
+/* A bound whose shares are scratch. */
+c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats);
+
+/* The capacity at which the bound is `loss`. */
+double least_nats(backend *be, const c3l_steady *steady, double loss);
 
 /* 1 - exp(-2 share) for each active mode, in scratch: how much of it the agent keeps. */
 matrix kept_fractions(backend *be, const c3l_bound *bound);
-
-bool theorem6_holds(backend *be, const c3l_bound *bound);
 
 #endif

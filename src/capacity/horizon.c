@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-matrix initial_covariance(backend *be, const c3l_system *system, const c3l_options *options) {
-    if (system->initial.data)
-        return scratch_copy(be, system->initial);
-    matrix Sigma = scratch_like(be, system->model.A);
-    stein equation = {.A = system->model.A, .Q = system->model.Q, .phase = "lyapunov"};
+matrix initial_covariance(backend *be, model system, const c3l_options *options) {
+    if (system.Sigma0.data)
+        return scratch_copy(be, system.Sigma0);
+    matrix Sigma = scratch_like(be, system.A);
+    stein equation = {.A = system.A, .Q = system.Q, .factor = system.Q_factor, .phase = "lyapunov"};
     verdict result = stein_solve(be, equation, option_value(options, OPTION_TOLERANCE), Sigma);
     if (result.outcome == UNSTABLE)
         fail(be->error, C3L_UNSTABLE,
@@ -23,19 +23,24 @@ matrix initial_covariance(backend *be, const c3l_system *system, const c3l_optio
 
 /* Three steps are held at once: the latest of the last call, and two of this one. */
 job horizon_job(const c3l_system *system) {
-    double d = (double)system->model.C.cols;
+    double d = (double)system_side(system);
     double m = (double)system->model.C.rows;
-    return (job){system->model.C.cols, system->model.C.rows,
+    return (job){system_side(system), system->model.C.rows,
                  .doubles = 22 * d * d + 7 * d * m + m * m};
 }
 
-static void start_horizon(backend *be, const c3l_options *options, c3l_horizon *made) {
-    const c3l_system *system = made->system;
-    int64_t d = system->model.A.rows;
-    if (system->weight.data) {
-        made->weight = lasting_copy(be, system->weight);
+c3l_horizon *open_horizon(backend *be, const c3l_system *system, double nats,
+                          const c3l_options *options) {
+    require_capacity(be, nats);
+    c3l_horizon *made = allocate_object(be->context, sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (c3l_horizon){system, hold_model(be, system), nats,
+                          .tolerance = option_value(options, OPTION_TOLERANCE)};
+    int64_t d = made->model.A.rows;
+    if (made->model.weight.data) {
         made->weight_root = lasting(be, d, d);
-        covariance_root(be, system->weight, 4 * COMPUTING_ERROR * (double)(d + 100),
+        covariance_root(be, made->model.weight, 4 * COMPUTING_ERROR * (double)(d + 100),
                         made->weight_root);
     }
     made->latest = (horizon_step){.M = lasting(be, d, d),
@@ -44,8 +49,9 @@ static void start_horizon(backend *be, const c3l_options *options, c3l_horizon *
                                   .loss_kalman = NAN,
                                   .loss_prior = NAN,
                                   .loss_bound = NAN};
-    copy(be, initial_covariance(be, system, options), made->latest.M);
+    copy(be, initial_covariance(be, made->model, options), made->latest.M);
     fill(be, 0, made->latest.factor);
+    return made;
 }
 
 c3l_status c3l_horizon_create(const c3l_system *system, double nats, const c3l_options *options,
@@ -56,15 +62,7 @@ c3l_status c3l_horizon_create(const c3l_system *system, double nats, const c3l_o
         return C3L_INVALID_ARGUMENT;
     backend *be = call_enter_for(system->be, horizon_job(system));
     require_pointer(be->context, horizon, "horizon");
-    require_capacity(be, nats);
-    c3l_horizon *made = allocate_object(be->context, sizeof *made);
-    if (made) {
-        made->system = (c3l_system *)system; /* only its count of references changes */
-        made->system->references++;
-        made->nats = nats;
-        made->tolerance = option_value(options, OPTION_TOLERANCE);
-        start_horizon(be, options, made);
-    }
+    c3l_horizon *made = open_horizon(be, system, nats, options);
     c3l_status status = call_end(be->context);
     if (status == C3L_OK && horizon)
         *horizon = made;
@@ -76,9 +74,8 @@ c3l_status c3l_horizon_create(const c3l_system *system, double nats, const c3l_o
 void c3l_horizon_destroy(c3l_horizon *horizon) {
     if (horizon) {
         discard_step(horizon->system->be, &horizon->latest);
-        discard(horizon->system->be, horizon->weight);
         discard(horizon->system->be, horizon->weight_root);
-        c3l_system_destroy(horizon->system);
+        release_model(horizon->system, horizon->model);
         free(horizon);
     }
 }
@@ -86,7 +83,7 @@ void c3l_horizon_destroy(c3l_horizon *horizon) {
 c3l_status c3l_horizon_advance(c3l_horizon *horizon, int64_t steps) {
     if (!horizon)
         return C3L_INVALID_ARGUMENT;
-    matrix C = horizon->system->model.C;
+    matrix C = horizon->model.C;
     backend *be = call_enter_on(horizon->system->be, C.rows > C.cols ? C.rows : C.cols);
     if (steps < 0)
         fail(be->error, C3L_INVALID_ARGUMENT, "steps is %lld; it must be 0 or more",

@@ -3,6 +3,7 @@
 #define C3L_CAPACITY_HORIZON_H
 
 #include "capacity/water.h"
+#include "equations/kalman.h"
 #include "model/system.h"
 
 #include <c3l/horizon.h>
@@ -24,17 +25,21 @@ typedef struct horizon_step {
 } horizon_step;
 
 struct c3l_horizon {
-    c3l_system *system; /* for its model; its weight may have changed since */
+    const c3l_system *system; /* that it holds its model from */
+    model model;
     double nats, tolerance;
-    matrix weight;
     matrix weight_root; /* weight_root weight_root' is the weight; absent for the identity */
     horizon_step latest;
 };
 
 /* Sigma0, or else the steady state's covariance, in scratch. */
-matrix initial_covariance(backend *be, const c3l_system *system, const c3l_options *options);
+matrix initial_covariance(backend *be, model system, const c3l_options *options);
 
 job horizon_job(const c3l_system *system);
+
+/* Before its first step; NULL only once the error is set. Destroy it even after a failure. */
+c3l_horizon *open_horizon(backend *be, const c3l_system *system, double nats,
+                          const c3l_options *options);
 
 horizon_step next_step(backend *be, const c3l_horizon *horizon, const horizon_step *before);
 void discard_step(backend *be, const horizon_step *step);

@@ -58,7 +58,7 @@ static void find_step_modes(backend *be, const c3l_horizon *horizon, matrix earl
                             matrix innovation, horizon_step *step) {
     int64_t d = earlier.rows;
     matrix B = scratch(be, d, d + innovation.cols);
-    gemm(be, 1, horizon->system->model.A, earlier, 0, columns(B, 0, d));
+    gemm(be, 1, horizon->model.A, earlier, 0, columns(B, 0, d));
     copy(be, innovation, columns(B, d, innovation.cols));
     column_maxima(be, transposed(B), step->sizes);
     if (!(norm(be, B) < 1e150))
@@ -86,7 +86,7 @@ static void fill_modes(backend *be, const c3l_horizon *horizon, double least, ho
     step->water = water_fill(be, step->variances, nats, step->shares);
     step->log_level =
         log(largest_magnitude(be, step->variances)) - 2 * largest_magnitude(be, step->shares);
-    step->loss_kalman = fmax(weighted_trace(be, horizon->weight, step->M), 0);
+    step->loss_kalman = fmax(weighted_trace(be, horizon->model.weight, step->M), 0);
     step->loss_prior = step->loss_kalman + sum(be, step->variances);
     step->loss_bound = fmin(step->loss_kalman + step->water.distortion, step->loss_prior);
 }
@@ -98,7 +98,7 @@ static void require_resolved(backend *be, const c3l_horizon *horizon, double lea
     if (lost > 0 && isfinite(horizon->nats) &&
         (double)lost * least >
             horizon->tolerance *
-                (step->loss_bound + SLACK * fmax(weighted_trace(be, horizon->weight, P), 0)))
+                (step->loss_bound + SLACK * fmax(weighted_trace(be, horizon->model.weight, P), 0)))
         fail(
             be->error, C3L_INACCURATE,
             "at step %lld the modes' variances span more than float64 resolves; use fewer steps or "
@@ -170,7 +170,7 @@ static bool passes_theorem3(backend *be, const horizon_step *before, const horiz
 
 static void filter_step(backend *be, const c3l_horizon *horizon, const horizon_step *before,
                         filter f) {
-    model system = horizon->system->model;
+    model system = horizon->model;
     copy(be, system.Q, f.P);
     congruence(be, system.A, before->M, 1, f.P);
     if (!(largest_magnitude(be, f.P) < 1e300))
@@ -190,8 +190,8 @@ static void add_to_totals(const horizon_step *before, horizon_step *step) {
 }
 
 horizon_step next_step(backend *be, const c3l_horizon *horizon, const horizon_step *before) {
-    int64_t d = horizon->system->model.C.cols;
-    int64_t m = horizon->system->model.C.rows;
+    int64_t d = horizon->model.C.cols;
+    int64_t m = horizon->model.C.rows;
     horizon_step step = {.number = before->number + 1,
                          .M = lasting(be, d, d),
                          .K = lasting(be, d, d),

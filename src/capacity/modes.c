@@ -44,17 +44,22 @@ void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady
     report_progress(be, "modes", 0);
     take_losses(be, weight, tolerance, steady);
 
-    int64_t d = steady->X.rows;
-    steady->U = lasting(be, d, d);
+    /* The weight is 0 past the user's d states, so the modes lie among those. */
+    int64_t d = steady->model.states;
+    steady->U = lasting(be, steady->X.rows, d);
     steady->variances = lasting(be, d, 1);
+    matrix U = top_rows(steady->U, d);
+    fill(be, 0, block(steady->U, d, 0, steady->X.rows - d, d));
     if (weight.data) {
         steady->weight_root = lasting_copy(be, weight);
         symmetric_root(be, weight, steady->weight_root);
-        congruence(be, steady->weight_root, steady->X, 0, steady->U);
+        matrix root = block(steady->weight_root, 0, 0, d, d);
+        root.is_diagonal = weight.is_diagonal;
+        congruence(be, root, block(steady->X, 0, 0, d, d), 0, U);
     } else {
-        copy(be, steady->X, steady->U);
+        copy(be, steady->X, U);
     }
-    eigen(be, steady->U, steady->variances);
+    eigen(be, U, steady->variances);
 }
 
 static bool matters(double error_size, const c3l_steady *steady, double tolerance) {
@@ -104,7 +109,7 @@ void resolve_small_modes(backend *be, double_double X, double tolerance, c3l_ste
 
 /* What any mode may be off by: a share of the least bound, or the filter's own round-off. */
 static double slack(backend *be, double tolerance, const c3l_steady *steady) {
-    double prior = trace_terms(be, steady->system->weight, steady->filter.P);
+    double prior = trace_terms(be, steady->model.weight, steady->filter.P);
     return tolerance * steady->loss_kalman + 4 * round_off(steady->variances) * prior;
 }
 

@@ -1,16 +1,12 @@
-#include "batch/blocks.h"
 #include "capacity/modes.h"
-#include "core/arrays.h"
-#include "core/options.h"
 #include "equations/dense/stein.h"
-#include "equations/jobs.h"
 
 #include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void solve_filter(backend *be, model system, double tolerance, c3l_steady *steady) {
-    steady->filter = lasting_filter(be, system);
+    steady->filter = scratch_filter(be, system);
+    keep_filter(be, steady->filter);
     verdict result = filter_solve(be, system, tolerance, steady->filter);
     /* A better sensor would not help a system that has no steady state. */
     if (result.outcome != SOLVED && is_unstable(result.radius))
@@ -58,8 +54,7 @@ static double remainder_of_X(backend *be, const c3l_steady *steady, double_doubl
     dd_add(be, 1, steady->filter.M, Sigma);
     if (X.low.data)
         dd_add(be, 1, X.low, Sigma);
-    stein equation = {
-        .A = steady->system->model.A, .Q = steady->system->model.Q, .phase = "refining"};
+    stein equation = {.A = steady->model.A, .Q = steady->model.Q, .phase = "refining"};
     verdict result = stein_remainder(be, equation, Sigma, remainder);
     require_stein_solved(be, "A", result);
     release_to(be, start);
@@ -97,62 +92,21 @@ static void refine_small_modes(backend *be, double tolerance, c3l_steady *steady
     }
 }
 
-static void solve_whole(backend *be, const c3l_system *system, double tolerance,
-                        c3l_steady *steady) {
-    solve_filter(be, system->model, tolerance, steady);
-    double doubt = solve_estimate_covariance(be, system->model.A, tolerance, steady);
+void solve_steady_whole(backend *be, double tolerance, c3l_steady *steady) {
+    solve_filter(be, steady->model, tolerance, steady);
+    double doubt = solve_estimate_covariance(be, steady->model.A, tolerance, steady);
     if (!is_negligible(doubt, tolerance))
         correct_X(be, tolerance, steady);
-    find_modes(be, system->weight, tolerance, steady);
+    find_modes(be, steady->model.weight, tolerance, steady);
     if (small_modes_matter(be, steady, tolerance))
         refine_small_modes(be, tolerance, steady);
     else
         drop_round_off(be, steady->variances);
-    require_whole_variance(be, system->weight, tolerance, steady);
+    require_whole_variance(be, steady->model.weight, tolerance, steady);
     report_progress(be, "modes", 1);
 }
 
-static void solve_steady_state(backend *be, const c3l_options *options, c3l_steady *steady) {
-    const c3l_system *system = steady->system;
-    if (option_value(options, OPTION_DENSE) == 0)
-        steady->blocks = find_partition(be, system->model, system->weight);
-    if (steady->blocks.count > 0)
-        solve_blocks(be, options, steady);
-    else
-        solve_whole(be, system, option_value(options, OPTION_TOLERANCE), steady);
-    double round_off = 16 * (double)steady->X.rows * DBL_EPSILON * norm(be, system->model.A);
-    steady->K_round_off = fmin(round_off / norm(be, steady->filter.K), 1);
-}
-
-c3l_status c3l_steady_solve(const c3l_system *system, const c3l_options *options,
-                            c3l_steady **steady) {
-    if (steady)
-        *steady = NULL;
-    if (!system)
-        return C3L_INVALID_ARGUMENT;
-    backend *be =
-        call_enter_for(system->be, steady_job(system->model.C.cols, system->model.C.rows));
-    require_pointer(be->context, steady, "steady");
-    c3l_steady *made = allocate_object(be->context, sizeof *made);
-    if (made) {
-        context_retain(be->context);
-        made->be = be;
-        made->references = 1;
-        made->system = (c3l_system *)system; /* only its count of references changes */
-        made->system->references++;
-        solve_steady_state(be, options, made);
-    }
-    c3l_status status = call_end(be->context);
-    if (status == C3L_OK && steady)
-        *steady = made;
-    else
-        c3l_steady_destroy(made);
-    return status;
-}
-
-void c3l_steady_destroy(c3l_steady *steady) {
-    if (!steady || --steady->references > 0)
-        return;
+void discard_steady(c3l_steady *steady) {
     backend *be = steady->be;
     discard_filter(be, steady->filter);
     discard(be, steady->X);
@@ -160,53 +114,13 @@ void c3l_steady_destroy(c3l_steady *steady) {
     discard(be, steady->U);
     discard(be, steady->variances);
     free_partition(steady->blocks);
-    c3l_system_destroy(steady->system);
-    c3l_context_destroy(be->context);
-    free(steady);
+    free(steady->packed);
 }
 
-c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value) {
-    if (!steady)
-        return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"states", (double)steady->filter.L.rows},
-                                    {"outputs", (double)steady->filter.L.cols},
-                                    {"blocks", fmax((double)steady->blocks.count, 1)},
-                                    {"loss_prior", steady->loss_prior},
-                                    {"loss_kalman", steady->loss_kalman},
-                                    {"residual_riccati", steady->residual_riccati},
-                                    {"residual_lyapunov", steady->residual_lyapunov},
-                                    {NULL, 0}};
-    return get_number(steady->be->context, numbers, name, value);
-}
-
-static matrix steady_matrix(backend *be, const c3l_steady *steady, const char *name) {
-    if (strcmp(name, "eigenvalues") == 0)
-        return steady->variances;
-    if (strcmp(name, "U") == 0)
-        return steady->U;
-    if (strcmp(name, "state_blocks") == 0) {
-        matrix labels = scratch_like(be, steady->variances);
-        label_states(be, steady->blocks, labels);
-        return labels;
+void c3l_steady_destroy(c3l_steady *steady) {
+    if (steady && --steady->references == 0) {
+        discard_steady(steady);
+        release_model(steady->system, steady->model);
+        free(steady);
     }
-    if (strcmp(name, "Sigma") != 0)
-        return filter_matrix(steady->filter, name);
-    matrix Sigma = scratch_like(be, steady->X);
-    combine(be, 1, steady->X, 1, steady->filter.M, Sigma);
-    return Sigma;
-}
-
-c3l_status c3l_steady_get_array(const c3l_steady *steady, const char *name, c3l_array out) {
-    if (!steady)
-        return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(steady->be, steady->X.rows);
-    if (require_pointer(be->context, name, "name")) {
-        matrix value = steady_matrix(be, steady, name);
-        if (value.data)
-            store(be, name, value, out);
-        else
-            fail_unknown_name(be->context, name,
-                              "Sigma, P, M, K, L, eigenvalues, U or state_blocks");
-    }
-    return call_end(be->context);
 }

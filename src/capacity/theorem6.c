@@ -7,6 +7,8 @@
  * The water level cancels from (B), and is left out because it can underflow. */
 #include "capacity/theorem6.h"
 
+#include <float.h>
+
 static const double SLACK = 1e-8;
 
 /* The G that brings G T nearest to TK. Without a weight, T's rows are orthonormal. */
@@ -49,7 +51,9 @@ static bool active_modes_are_closed(backend *be, const c3l_bound *bound, matrix 
     if (!fit_transition(be, T, TK, weighted, G))
         return false;
     gemm(be, -1, G, T, 1, TK);
-    return norm(be, TK) <= (SLACK + steady->K_round_off) * size;
+    /* Precise sensors leave K near 0, and then its round-off is a large share of it. */
+    double round_off = 16 * (double)K.rows * DBL_EPSILON * norm(be, steady->model.A);
+    return norm(be, TK) <= (SLACK + fmin(round_off / norm(be, K), 1)) * size;
 }
 
 void whiten_transition(backend *be, const c3l_bound *bound, matrix G) {

@@ -1,8 +1,11 @@
-/* The pieces of Theorem 6 that its agent is built from, for a finite capacity with active modes. */
+/* The test of Theorem 6, and the pieces that its agent is built from, for a finite capacity with
+ * active modes. */
 #ifndef C3L_CAPACITY_THEOREM6_H
 #define C3L_CAPACITY_THEOREM6_H
 
 #include "capacity/bound.h"
+
+bool theorem6_holds(backend *be, const c3l_bound *bound);
 
 /* T = U1' weight_root, which takes a state to its active modes; a view, or in scratch. */
 matrix active_rows(backend *be, const c3l_bound *bound);

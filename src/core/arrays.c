@@ -1,6 +1,7 @@
 #include "core/arrays.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool refuse(c3l_context *context, const char *name, const char *fault) {
     fail(&context->error, C3L_INVALID_ARGUMENT, "%s %s", name, fault);
@@ -114,6 +115,24 @@ bool require_square_shape(c3l_context *context, const char *name, c3l_array arra
 void store(backend *be, const char *name, matrix from, c3l_array to) {
     if (array_as_output(be->context, name, from.rows, from.cols, &to) && within_reach(be, name, to))
         be->ops->store(be, from, to);
+}
+
+void store_named(backend *be, const named_matrix *known, const char *name, c3l_array to) {
+    char names[256] = "";
+    for (; known->name && require_pointer(be->context, name, "name"); known++) {
+        if (strcmp(name, known->name) == 0) {
+            store(be, name, known->value, to);
+            return;
+        }
+        size_t used = strlen(names);
+        (void)snprintf(names + used, sizeof names - used, "%s%s",
+                       !used           ? ""
+                       : known[1].name ? ", "
+                                       : " or ",
+                       known->name);
+    }
+    if (name)
+        fail_unknown_name(be->context, name, names);
 }
 
 static c3l_array view_of(matrix host) {

@@ -3,17 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+c3l_context *context_open(const char *device) {
+    c3l_context *made = calloc(1, sizeof *made);
+    if (made) {
+        made->references = 1;
+        made->error.item = -1;
+        devices_open(made, device);
+        made->opening = made->error;
+    }
+    return made;
+}
+
 c3l_status c3l_context_create(const char *device, c3l_context **context) {
     if (!context)
         return C3L_INVALID_ARGUMENT;
-    c3l_context *made = *context = calloc(1, sizeof *made);
-    if (!made)
-        return C3L_OUT_OF_MEMORY;
-    made->references = 1;
-    made->error.item = -1;
-    devices_open(made, device);
-    made->opening = made->error;
-    return made->error.status;
+    *context = context_open(device);
+    return *context ? (*context)->error.status : C3L_OUT_OF_MEMORY;
 }
 
 c3l_context *context_retain(c3l_context *context) {
@@ -34,6 +39,10 @@ const char *c3l_context_message(const c3l_context *context) {
 
 int64_t c3l_context_failed_item(const c3l_context *context) {
     return context ? context->error.item : -1;
+}
+
+const char *c3l_context_failed_argument(const c3l_context *context) {
+    return context ? context->error.argument : "";
 }
 
 c3l_status c3l_context_set_threads(c3l_context *context, int64_t threads) {

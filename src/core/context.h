@@ -41,6 +41,8 @@ static inline job with_arrays(job work, const c3l_array *arrays, int count) {
     return work;
 }
 
+/* NULL if there is no memory for it. */
+c3l_context *context_open(const char *device);
 c3l_context *context_retain(c3l_context *context);
 
 /* Clears the error. Fails for a context that is null or did not open. */

@@ -10,7 +10,8 @@
 
 typedef struct error {
     c3l_status status;
-    int64_t item; /* of a batch or a fleet, if one is to blame; otherwise -1 */
+    int64_t item;      /* of a batch or a fleet, if one is to blame; otherwise -1 */
+    char argument[32]; /* to blame, or empty */
     char message[512];
 } error;
 
@@ -23,8 +24,15 @@ __attribute__((format(printf, 3, 4))) static inline c3l_status fail(error *sink,
         va_end(arguments);
         sink->status = status;
         sink->item = -1;
+        sink->argument[0] = 0;
     }
     return sink->status;
+}
+
+/* Lays a failure, if there is one that has no culprit yet, to the argument `name`. */
+static inline void blame_argument(error *sink, const char *name) {
+    if (sink->status != C3L_OK && !sink->argument[0])
+        (void)snprintf(sink->argument, sizeof sink->argument, "%s", name);
 }
 
 /* Whether a failure lies in an item's own numbers, so that the other items may go on. */

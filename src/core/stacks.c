@@ -128,6 +128,15 @@ c3l_array stack_of_columns(const backend *be, matrix entries, int64_t rows) {
                            entries.rows / rows, rows);
 }
 
+c3l_array diagonals_as_columns(c3l_array stack, int64_t n) {
+    stack.strides[1] = stack.shape[1] > 1   ? stack.strides[1]
+                       : stack.shape[2] > 1 ? stack.strides[2]
+                                            : 0;
+    stack.shape[1] = n;
+    stack.shape[2] = 1;
+    return stack.data ? stack : c3l_array_none();
+}
+
 c3l_array column_of_stack(c3l_array stack) {
     stack.rank = 2;
     return stack;

@@ -37,6 +37,8 @@ c3l_array shared_stack(const backend *be, matrix A, int64_t items);
 /* A contiguous vector as a stack of columns with `rows` entries. */
 c3l_array stack_of_columns(const backend *be, matrix entries, int64_t rows);
 
+/* A stack of rows, columns or single numbers that stand for diagonals, as columns of n entries. */
+c3l_array diagonals_as_columns(c3l_array stack, int64_t n);
 /* A stack of numbers as one column. */
 c3l_array column_of_stack(c3l_array stack);
 

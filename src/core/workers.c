@@ -10,50 +10,61 @@ enum { LARGEST_ON_ONE_THREAD = 128 };
 
 worker_pool pool_for(backend *be, int64_t job_size) {
     if (job_size > LARGEST_ON_ONE_THREAD)
-        return (worker_pool){be, be->gpu, 1, false, NULL};
-    return (worker_pool){be, -1, cpu_thread_count(&be->context->cpu), true, NULL};
+        return (worker_pool){be, job_size, be->gpu, 1, NULL};
+    return (worker_pool){be, job_size, -1, cpu_thread_count(&be->context->cpu), NULL};
 }
 
-void pool_close(worker_pool *team) {
-    for (int i = 0; team->workers && i < team->size; i++)
-        c3l_context_destroy(team->workers[i]);
-    free((void *)team->workers);
-    team->workers = NULL;
+void pool_close(worker_pool *pool) {
+    for (int i = 0; pool->workers && i < pool->size; i++)
+        c3l_context_destroy(pool->workers[i]);
+    free((void *)pool->workers);
+    pool->workers = NULL;
 }
 
-static void hire(const worker_pool *team, c3l_context **worker) {
-    const c3l_context *owner = team->be->context;
+static c3l_context *open_worker(const worker_pool *pool) {
+    const c3l_context *owner = pool->be->context;
     char device[32] = "cpu";
-    if (team->gpu >= 0)
-        (void)snprintf(device, sizeof device, "cuda:%d", team->gpu);
-    c3l_status status = c3l_context_create(device, worker);
-    if (status != C3L_OK) {
-        fail(team->be->error, status, "%s", c3l_context_message(*worker));
-        return;
+    if (pool->gpu >= 0)
+        (void)snprintf(device, sizeof device, "cuda:%d", pool->gpu);
+    c3l_context *worker = context_open(device);
+    if (!worker) {
+        fail(pool->be->error, C3L_OUT_OF_MEMORY, "out of host memory");
+        return NULL;
     }
-    c3l_context_set_threads(*worker, team->is_parallel ? 1 : cpu_thread_count(&owner->cpu));
-    c3l_context_set_stream(*worker, team->be->stream);
-    if (!team->is_parallel)
-        c3l_context_set_progress(*worker, owner->progress, owner->progress_data);
+    if (worker->error.status != C3L_OK)
+        *pool->be->error = worker->error;
+    bool takes_turns = pool->job_size > LARGEST_ON_ONE_THREAD;
+    worker->cpu.threads = worker->gpu.threads = takes_turns ? cpu_thread_count(&owner->cpu) : 1;
+    worker->gpu.stream = pool->be->stream;
+    worker->progress = takes_turns ? owner->progress : NULL;
+    worker->progress_data = owner->progress_data;
+    return worker;
 }
 
-void pool_run(worker_pool *team, int64_t count, pool_job *run, void *shared) {
-    backend *be = team->be;
-    int threads = count < team->size ? (int)count : team->size;
-    if (!team->workers && count > 0)
-        team->workers =
-            (c3l_context **)allocate_object(be->context, (size_t)team->size * sizeof(void *));
-    for (int i = 0; team->workers && i < threads && !failed(be); i++)
-        if (!team->workers[i])
-            hire(team, &team->workers[i]);
-    if (!team->workers || failed(be))
+static void run_one(const worker_pool *pool, int thread, int64_t index, pool_job *run,
+                    void *shared) {
+    c3l_context *worker = pool->workers[thread];
+    run(call_enter_on(worker->latest, pool->job_size), index, shared);
+    call_end(worker);
+}
+
+void pool_run(worker_pool *pool, int64_t count, pool_job *run, void *shared) {
+    backend *be = pool->be;
+    int threads = count < pool->size ? (int)count : pool->size;
+    if (!pool->workers && count > 0)
+        pool->workers =
+            (c3l_context **)allocate_object(be->context, (size_t)pool->size * sizeof(void *));
+    for (int i = 0; pool->workers && i < threads && !failed(be); i++)
+        if (!pool->workers[i])
+            pool->workers[i] = open_worker(pool);
+    if (!pool->workers || failed(be))
         return;
+    /* Outside a parallel region, one job at a time may use all the threads. */
+    for (int64_t index = 0; threads == 1 && index < count; index++)
+        run_one(pool, 0, index, run, shared);
     if (threads > 1) {
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
         for (int64_t index = 0; index < count; index++)
-            run(team->workers[omp_get_thread_num()], index, shared);
-    } else {
-        for (int64_t index = 0; index < count; index++)
-            run(team->workers[0], index, shared);
+            run_one(pool, omp_get_thread_num(), index, run, shared);
     }
 }

@@ -7,18 +7,19 @@
 
 typedef struct worker_pool {
     backend *be;
+    int64_t job_size;
     int gpu; /* where the jobs run: CUDA's number, or -1 for the CPU */
     int size;
-    bool is_parallel;
     c3l_context **workers; /* made when first needed */
 } worker_pool;
 
 /* For jobs whose largest dimension is `job_size`. */
 worker_pool pool_for(backend *be, int64_t job_size);
-void pool_close(worker_pool *team);
+void pool_close(worker_pool *pool);
 
-/* Calls `run` for each index below `count`, unless the error is set. */
-typedef void pool_job(c3l_context *worker, int64_t index, void *shared);
-void pool_run(worker_pool *team, int64_t count, pool_job *run, void *shared);
+/* Calls `run` for each index below `count`, unless the error is set. The worker is inside a call of
+ * its own, with no error. */
+typedef void pool_job(backend *worker, int64_t index, void *shared);
+void pool_run(worker_pool *pool, int64_t count, pool_job *run, void *shared);
 
 #endif

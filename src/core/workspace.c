@@ -138,6 +138,13 @@ void release_to(backend *be, int64_t mark) {
         make_idle(space, unlink_piece(&space->scratch));
 }
 
+matrix keep(backend *be, matrix A) {
+    piece **link = link_to(&be->workspace->scratch, A.data);
+    if (*link)
+        push(owned_list(be->workspace, A.data), unlink_piece(link));
+    return A;
+}
+
 void discard(backend *be, matrix A) {
     workspace *space = be->workspace;
     piece **as_scratch = link_to(&space->scratch, A.data);

@@ -28,6 +28,7 @@ void release_to(backend *be, int64_t mark);
 /* A matrix for an object to own, which outlives marks and calls until it is discarded.
  * Scratch may be discarded too, to give it back ahead of its mark. */
 matrix lasting(backend *be, int64_t rows, int64_t cols);
+matrix keep(backend *be, matrix A); /* makes a whole scratch matrix lasting */
 void discard(backend *be, matrix A);
 
 /* What the workspace holds and nothing uses, and a way to free it. */

@@ -1,17 +1,28 @@
 #include "equations/kalman.h"
 
-#include "core/arrays.h"
 #include "core/options.h"
-#include "equations/jobs.h"
+#include "linalg/roots.h"
+#include "model/jobs.h"
+#include "model/system.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-filter lasting_filter(backend *be, model system) {
-    int64_t d = system.C.cols;
-    int64_t m = system.C.rows;
-    return (filter){lasting(be, d, d), lasting(be, d, d), lasting(be, d, d), lasting(be, d, m),
+struct c3l_kalman {
+    backend *be;
+    kalman_filter solved;
+};
+
+filter scratch_filter(backend *be, model system) {
+    int64_t d = system.C.cols, m = system.C.rows;
+    return (filter){scratch(be, d, d), scratch(be, d, d), scratch(be, d, d), scratch(be, d, m),
                     scratch(be, d, m)};
+}
+
+void keep_filter(backend *be, filter solved) {
+    keep(be, solved.P);
+    keep(be, solved.M);
+    keep(be, solved.K);
+    keep(be, solved.L);
 }
 
 void discard_filter(backend *be, filter solved) {
@@ -21,15 +32,31 @@ void discard_filter(backend *be, filter solved) {
     discard(be, solved.L);
 }
 
-matrix filter_matrix(filter solved, const char *name) {
-    const struct {
-        const char *name;
-        matrix value;
-    } parts[] = {{"P", solved.P}, {"M", solved.M}, {"K", solved.K}, {"L", solved.L}};
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        if (strcmp(name, parts[i].name) == 0)
-            return parts[i].value;
-    return no_matrix();
+/* J = (I - LC) S R^-1 and K = (I - LC) A - J C, since Y - C estimate is the estimate of v, and
+ * S R^-1 v that of w. */
+matrix past_gain(backend *be, model system, filter solved) {
+    matrix J = scratch_like(be, solved.L);
+    if (!system.S.data) {
+        fill(be, 0, J);
+        return J;
+    }
+    int64_t start = mark(be);
+    matrix W = whitener(be, system.R);
+    gemm(be, 1, product(be, system.S, transposed(W)), W, 0, J);
+    gemm(be, -1, solved.L, product(be, system.C, J), 1, J);
+    gemm(be, -1, J, system.C, 1, solved.K);
+    release_to(be, start);
+    return J;
+}
+
+kalman_filter solve_kalman(backend *be, model system, double tolerance) {
+    kalman_filter solved = {.filter = scratch_filter(be, system)};
+    if (!failed(be))
+        solved.verdict = filter_solve(be, system, tolerance, solved.filter);
+    require_filter_solved(be, solved.verdict);
+    discard(be, solved.filter.innovation);
+    solved.J = past_gain(be, system, solved.filter);
+    return solved;
 }
 
 c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options *options,
@@ -44,12 +71,10 @@ c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options *options
     c3l_kalman *made = allocate_object(be->context, sizeof *made);
     if (made) {
         context_retain(be->context);
-        made->be = be;
-        made->filter = lasting_filter(be, system->model);
-        double tolerance = option_value(options, OPTION_TOLERANCE);
-        verdict result = filter_solve(be, system->model, tolerance, made->filter);
-        require_filter_solved(be, result);
-        made->residual = result.residual;
+        *made = (c3l_kalman){
+            be, solve_kalman(be, system->model, option_value(options, OPTION_TOLERANCE))};
+        keep_filter(be, made->solved.filter);
+        keep(be, made->solved.J);
     }
     c3l_status status = call_end(be->context);
     if (status == C3L_OK && kalman)
@@ -61,7 +86,8 @@ c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options *options
 
 void c3l_kalman_destroy(c3l_kalman *kalman) {
     if (kalman) {
-        discard_filter(kalman->be, kalman->filter);
+        discard_filter(kalman->be, kalman->solved.filter);
+        discard(kalman->be, kalman->solved.J);
         c3l_context_destroy(kalman->be->context);
         free(kalman);
     }
@@ -70,20 +96,19 @@ void c3l_kalman_destroy(c3l_kalman *kalman) {
 c3l_status c3l_kalman_get_number(const c3l_kalman *kalman, const char *name, double *value) {
     if (!kalman)
         return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"residual_riccati", kalman->residual}, {NULL, 0}};
+    const named_number numbers[] = {{"residual_riccati", kalman->solved.verdict.residual},
+                                    {"marginal", kalman->solved.verdict.marginal},
+                                    {NULL, 0}};
     return get_number(kalman->be->context, numbers, name, value);
 }
 
 c3l_status c3l_kalman_get_array(const c3l_kalman *kalman, const char *name, c3l_array out) {
     if (!kalman)
         return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(kalman->be, kalman->filter.P.rows);
-    if (require_pointer(be->context, name, "name")) {
-        matrix value = filter_matrix(kalman->filter, name);
-        if (value.data)
-            store(be, name, value, out);
-        else
-            fail_unknown_name(be->context, name, "P, M, K or L");
-    }
+    filter f = kalman->solved.filter;
+    backend *be = call_enter_on(kalman->be, f.P.rows);
+    const named_matrix arrays[] = {
+        {"P", f.P}, {"M", f.M}, {"K", f.K}, {"L", f.L}, {"J", kalman->solved.J}, {0}};
+    store_named(be, arrays, name, out);
     return call_end(be->context);
 }

@@ -1,8 +1,8 @@
 #include "fleet/fleet.h"
 
-#include "batch/inputs.h"
 #include "batch/solve.h"
 #include "core/options.h"
+#include "model/standard.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,44 +64,47 @@ static void note_invalid(void *owner, int64_t item, const error *why) {
             fleet->subsystems + item, why->status, memcpy(cause, why->message, bytes)};
 }
 
-static backend *enter_for_group(c3l_fleet *fleet, const batch *work) {
-    if (work->count > C3L_MAX_SUBSYSTEMS - fleet->subsystems) {
+static backend *enter_for_group(c3l_fleet *fleet, const c3l_model *given) {
+    if (given->count > C3L_MAX_SUBSYSTEMS - fleet->subsystems) {
         fail(&fleet->context->error, C3L_PAST_LIMIT,
              "%lld subsystems are past the limit of %d in one process",
-             (long long)fleet->subsystems + work->count, C3L_MAX_SUBSYSTEMS);
+             (long long)fleet->subsystems + given->count, C3L_MAX_SUBSYSTEMS);
         return NULL;
     }
-    job sized = with_arrays(batch_job(work), work->in, BATCH_INPUTS);
-    sized.doubles += (double)work->count * (double)(work->states + 1);
+    job sized = batch_job(given);
+    sized.doubles += (double)given->count * (double)(markov_states(given) + 1);
     return fleet->group_count ? call_enter_for(fleet->be, sized)
                               : call_enter(fleet->context, sized);
 }
 
-static group solve_group(backend *be, c3l_fleet *fleet, batch work, const c3l_options *options) {
-    group members = {fleet->subsystems, work.count, work.states,
-                     lasting(be, work.count * work.states, 1), lasting(be, work.count, 1)};
-    load_shared_inputs(be, &work);
-    if (largest_side(&work) == 1)
-        work.kind = BATCH_SCALARS;
-    work.out[OUT_VARIANCES] = stack_of_columns(be, members.variances, work.states);
-    work.out[OUT_LOSS_KALMAN] = stack_of_columns(be, members.loss_kalman, 1);
+static group solve_group(backend *be, c3l_fleet *fleet, c3l_model given,
+                         const c3l_options *options) {
+    prepare_model(be, &given);
+    int64_t modes = markov_states(&given);
+    group members = {fleet->subsystems, given.count, modes, lasting(be, given.count * modes, 1),
+                     lasting(be, given.count, 1)};
     bool skip = option_value(options, OPTION_SKIP_INVALID) != 0;
-    batch_solve(be, work, options, (failure_policy){skip ? note_invalid : NULL, fleet, 0});
+    batch_solve(
+        be, &(batch_task){BATCH_STEADY, .model = given,
+                          .out = {[OUT_VARIANCES] = stack_of_columns(be, members.variances, modes),
+                                  [OUT_LOSS_KALMAN] = stack_of_columns(be, members.loss_kalman, 1)},
+                          .options = options, .policy = {skip, 0, note_invalid, fleet}});
     return members;
 }
 
-static c3l_status add_group(c3l_fleet *fleet, batch work, const c3l_options *options) {
+static c3l_status add_group(c3l_fleet *fleet, c3l_model given, const c3l_options *options) {
     if (!fleet)
         return C3L_INVALID_ARGUMENT;
-    c3l_context *context = fleet->context;
+    c3l_context *context = given.context = fleet->context;
     call_open(context);
+    given.stacked = true;
     backend *be =
-        measure_batch(context, &work) && work.count > 0 ? enter_for_group(fleet, &work) : NULL;
+        measure_model(&given, FOR_FLEET) && given.count > 0 ? enter_for_group(fleet, &given) : NULL;
     if (!be)
         return call_end(context);
     int64_t were_invalid = fleet->invalid_count;
     fleet->groups = resized(context, fleet->groups, fleet->group_count + 1, sizeof(group));
-    group members = solve_group(be, fleet, work, options);
+    group members = solve_group(be, fleet, given, options);
     summary variances = summarize_entries(be, members.variances);
     double loss_kalman = sum(be, members.loss_kalman);
     if (call_end(context) != C3L_OK) {
@@ -121,16 +124,17 @@ static c3l_status add_group(c3l_fleet *fleet, batch work, const c3l_options *opt
 
 c3l_status c3l_fleet_add(c3l_fleet *fleet, c3l_array A, c3l_array C, c3l_array Q, c3l_array R,
                          c3l_array loss_weight, const c3l_options *options) {
-    return add_group(
-        fleet, (batch){.kind = BATCH_STEADY, .in = {A, C, Q, R, [IN_LOSS_WEIGHT] = loss_weight}},
-        options);
+    return add_group(fleet, plain_model(NULL, A, C, Q, R, loss_weight), options);
 }
 
 c3l_status c3l_fleet_add_scalars(c3l_fleet *fleet, c3l_array a, c3l_array c, c3l_array q,
                                  c3l_array r, c3l_array loss_weight, const c3l_options *options) {
-    return add_group(
-        fleet, (batch){.kind = BATCH_SCALARS, .in = {a, c, q, r, [IN_LOSS_WEIGHT] = loss_weight}},
-        options);
+    return add_group(fleet, scalar_model(plain_model(NULL, a, c, q, r, loss_weight)), options);
+}
+
+c3l_status c3l_fleet_add_model(c3l_fleet *fleet, const c3l_model *given,
+                               const c3l_options *options) {
+    return add_group(fleet, given ? *given : (c3l_model){0}, options);
 }
 
 c3l_status c3l_fleet_set_reduce(c3l_fleet *fleet, c3l_reduce reduce, void *user_data) {

@@ -53,6 +53,14 @@ void symmetrize(backend *be, matrix A) {
         be->ops->symmetrize(be, A);
 }
 
+bool is_symmetric(backend *be, matrix A) {
+    matrix gap = scratch_like(be, A);
+    combine(be, 1, A, -1, transposed(A), gap);
+    bool symmetric = largest_magnitude(be, gap) == 0;
+    discard(be, gap);
+    return symmetric;
+}
+
 static summary summarize(backend *be, double factor, matrix left, matrix A, matrix right) {
     summary total = {0, 0, 0};
     if (!nothing_to_do(be, A))

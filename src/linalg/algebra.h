@@ -18,6 +18,8 @@ void add(backend *be, double factor, matrix A, matrix C); /* C += factor A */
 void add_identity(backend *be, double factor, matrix A);
 void symmetrize(backend *be, matrix A);
 
+bool is_symmetric(backend *be, matrix A); /* exactly */
+
 /* Frobenius norms, safe from overflow: not finite only if an entry is not. */
 double norm(backend *be, matrix A);
 double scaled_norm(backend *be, matrix left, matrix A, matrix right);

@@ -1,4 +1,5 @@
 #include "linalg/batched.h"
+#include "core/stacks.h"
 #include "linalg/roots.h"
 
 static const matrices ABSENT = {0};
@@ -12,6 +13,10 @@ matrices take_each(backend *be, shelf place, int64_t rows, int64_t cols) {
 
 void discard_each(backend *be, matrices X) {
     discard(be, one_item(X, 0));
+}
+
+c3l_array array_of_each(const backend *be, matrices X) {
+    return c3l_array_stack(array_of(be, one_item(X, 0)), X.count, X.item_step);
 }
 
 void draw(backend *be, noise part, matrix X) {
@@ -118,14 +123,8 @@ void load_squares(backend *be, const char *name, c3l_array from, matrices to) {
         load_each(be, name, from, to);
         return;
     }
-    c3l_array entries = from;
-    entries.shape[1] = to.rows;
-    entries.shape[2] = 1;
-    entries.strides[1] = from.shape[1] > 1   ? from.strides[1]
-                         : from.shape[2] > 1 ? from.strides[2]
-                                             : 0;
     fill_each(be, 0, to);
-    load_each(be, name, entries, diagonal_each(to));
+    load_each(be, name, diagonals_as_columns(from, to.rows), diagonal_each(to));
 }
 
 static bool suits_blas(matrices X) {

@@ -19,6 +19,8 @@ typedef struct shelf {
 matrices take_each(backend *be, shelf place, int64_t rows, int64_t cols);
 void discard_each(backend *be, matrices X);
 
+c3l_array array_of_each(const backend *be, matrices X);
+
 /* The rows of X cut into `count` equal items. */
 static inline matrices split_rows(matrix X, int64_t count) {
     int64_t rows = X.rows / count;

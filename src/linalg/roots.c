@@ -26,6 +26,45 @@ void keep_eigenvalues_above(backend *be, double floor, matrix X) {
     release_to(be, start);
 }
 
+/* Divides X by the deviations on both sides, with zeros where one is 0, and returns them. */
+static matrix to_correlations(backend *be, matrix variances, double shift, matrix X) {
+    matrix deviations = scratch(be, X.rows, 1);
+    matrix divisors = scratch(be, X.rows, 1);
+    sqrt_magnitudes(be, variances, shift, deviations);
+    replace_up_to(be, deviations, 0, INFINITY, divisors);
+    divide_rows(be, X, divisors, X);
+    divide_columns(be, X, divisors, X);
+    return deviations;
+}
+
+void keep_correlations_above(backend *be, double floor, matrix variances, matrix X) {
+    int64_t start = mark(be);
+    matrix deviations = to_correlations(be, variances, 0, X);
+    keep_eigenvalues_above(be, floor, X);
+    scale_rows(be, deviations, X, X);
+    scale_columns(be, X, deviations, X);
+    symmetrize(be, X);
+    release_to(be, start);
+}
+
+/* W = (D^-1 X D^-1)^(-1/2) D^-1, which depends continuously on X, as eigenvectors would not. */
+matrix whitener(backend *be, matrix X) {
+    matrix W = scratch_like(be, X);
+    int64_t start = mark(be);
+    matrix V = scratch_copy(be, X);
+    matrix values = scratch(be, X.rows, 1);
+    matrix deviations = to_correlations(be, diagonal(X), 0, V);
+    eigen(be, V, values);
+    replace_up_to(be, values, COMPUTING_ERROR * (double)X.rows, INFINITY, values);
+    invert_entries(be, values, values);
+    sqrt_entries(be, values, values);
+    compose(be, V, values, W);
+    replace_up_to(be, deviations, 0, INFINITY, deviations);
+    divide_columns(be, W, deviations, W);
+    release_to(be, start);
+    return W;
+}
+
 void symmetric_root(backend *be, matrix X, matrix root) {
     if (X.is_diagonal) {
         sqrt_entries(be, X, root);
@@ -44,13 +83,8 @@ void symmetric_root(backend *be, matrix X, matrix root) {
 /* The deviations are those of X + shift I. Says whether L L' is within `allowed` of X. */
 static bool root_in_own_units(backend *be, matrix X, double shift, double allowed, matrix L) {
     int64_t start = mark(be);
-    matrix deviations = scratch(be, X.rows, 1);
-    matrix divisors = scratch(be, X.rows, 1);
-    matrix correlations = scratch_like(be, X);
-    sqrt_magnitudes(be, diagonal(X), shift, deviations);
-    replace_up_to(be, deviations, 0, INFINITY, divisors);
-    divide_rows(be, X, divisors, correlations);
-    divide_columns(be, correlations, divisors, correlations);
+    matrix correlations = scratch_copy(be, X);
+    matrix deviations = to_correlations(be, diagonal(X), shift, correlations);
     symmetric_root(be, correlations, L);
     scale_rows(be, deviations, L, L);
 

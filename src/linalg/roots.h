@@ -20,6 +20,12 @@ matrix triangular_inverse(backend *be, matrix L);
 /* Sets X's eigenvalues up to `floor` to 0. */
 void keep_eigenvalues_above(backend *be, double floor, matrix X);
 
+/* The same in the units of the given variances, so that each entry moves by its own scale. */
+void keep_correlations_above(backend *be, double floor, matrix variances, matrix X);
+
+/* In scratch: a W for which W X W' is the identity on X's range, and W'W a generalised inverse. */
+matrix whitener(backend *be, matrix X);
+
 /* Sets to 0 the variances that are within round-off of the largest. */
 void drop_round_off(backend *be, matrix variances);
 

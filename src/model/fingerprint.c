@@ -36,30 +36,28 @@ static uint64_t hash_matrix(uint64_t hash, matrix host) {
     return hash;
 }
 
-static double fingerprint_of(backend *be, const matrix *terms, int count) {
+/* An absent weight or Sigma0 is hashed too, as stored fingerprints have it; later terms are not. */
+static bool is_hashed(term_id term, bool is_present, bool with_loss) {
+    return (with_loss || !(TERMS[term].traits & OF_LOSS)) && (is_present || term <= TERM_Sigma0);
+}
+
+double fingerprint_model(backend *be, model system, bool with_loss) {
     backend *cpu = &be->context->cpu;
     uint64_t hash = 0;
-    for (const matrix *term = terms; term < terms + count; term++) {
-        bool is_away = be != cpu && term->data;
-        matrix host = is_away ? scratch_like(cpu, *term) : *term;
+    for (term_id term = 0; term < TERM_COUNT; term++) {
+        matrix X = system.terms[term];
+        if (!is_hashed(term, X.data, with_loss))
+            continue;
+        bool is_away = be != cpu && X.data;
+        matrix host = is_away ? scratch_like(cpu, X) : X;
         if (is_away)
-            download(be, *term, host);
+            download(be, X, host);
         if (!failed(be))
             hash = hash_matrix(hash, host);
         if (is_away)
             discard(cpu, host);
     }
     return (double)(hash & LOW_BITS);
-}
-
-double fingerprint_model(backend *be, model system) {
-    return fingerprint_of(be, (matrix[]){system.A, system.C, system.Q, system.R}, 4);
-}
-
-double fingerprint_horizon(backend *be, const c3l_system *system) {
-    model given = system->model;
-    return fingerprint_of(
-        be, (matrix[]){given.A, given.C, given.Q, given.R, system->weight, system->initial}, 6);
 }
 
 static void hash_items(backend *be, c3l_array stack, int64_t rows, int64_t cols, uint64_t *hashes) {
@@ -79,21 +77,20 @@ static void hash_items(backend *be, c3l_array stack, int64_t rows, int64_t cols,
     discard(cpu, host);
 }
 
-double fingerprint_batch(backend *be, const batch *subsystems) {
-    int64_t d = subsystems->states;
-    int64_t m = subsystems->outputs;
-    int64_t at_a_time = (int64_t)(MOST_ITEMS - 1) * 4 / (d + m) / (d + m) + 1;
+double fingerprint_stack(backend *be, const c3l_model *standard) {
+    int64_t side = standard->size[AXIS_STATES] + standard->size[AXIS_OUTPUTS];
+    int64_t at_a_time = (int64_t)(MOST_ITEMS - 1) * 4 / side / side + 1;
     uint64_t total = 0;
     uint64_t power = 1;
-    for (int64_t first = 0; first < subsystems->count && !failed(be); first += at_a_time) {
-        int64_t left = subsystems->count - first;
-        batch part = batch_part(subsystems, first, left < at_a_time ? left : at_a_time);
+    for (int64_t first = 0; first < standard->count && !failed(be); first += at_a_time) {
+        int64_t left = standard->count - first;
+        c3l_model part = model_part(standard, first, left < at_a_time ? left : at_a_time);
         uint64_t hashes[MOST_ITEMS];
         memset(hashes, 0, (size_t)part.count * sizeof *hashes);
-        hash_items(be, part.in[IN_A], d, d, hashes);
-        hash_items(be, part.in[IN_C], m, d, hashes);
-        hash_items(be, part.in[IN_Q], d, d, hashes);
-        hash_items(be, part.in[IN_R], m, m, hashes);
+        for (term_id term = 0; term < TERM_COUNT; term++)
+            if (is_hashed(term, has_term(&part, term), false))
+                hash_items(be, part.terms[term], part.size[TERMS[term].rows],
+                           part.size[TERMS[term].cols], hashes);
         for (int64_t i = 0; i < part.count; i++, power *= BASE)
             total += hashes[i] * power;
     }

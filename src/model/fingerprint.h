@@ -5,17 +5,14 @@
 #ifndef C3L_MODEL_FINGERPRINT_H
 #define C3L_MODEL_FINGERPRINT_H
 
-#include "model/system.h"
+#include "model/standard.h"
 
-/* Of a system on `be`. Its weight, or the weight's root, plays no part: an agent serves under any.
- */
-double fingerprint_model(backend *be, model system);
+/* Of a Markov model. A steady agent serves under any weight, so only a time-varying agent's
+ * fingerprint is taken `with_loss`, which adds the weight and Sigma0. */
+double fingerprint_model(backend *be, model system, bool with_loss);
 
-/* For a time-varying agent, with the weight and the initial covariance. */
-double fingerprint_horizon(backend *be, const c3l_system *system);
-
-/* Of the subsystems in a batch, from its IN_A, IN_C, IN_Q and IN_R after `load_shared_inputs`. */
-double fingerprint_batch(backend *be, const batch *subsystems);
+/* Of the subsystems of a stack in standard form. */
+double fingerprint_stack(backend *be, const c3l_model *standard);
 
 /* Of `count` subsystems with the fingerprint `first`, followed by others with `second`. */
 double fingerprint_join(double first, int64_t count, double second);

@@ -14,7 +14,8 @@ typedef struct model {
             MODEL_TERMS(TERM_FIELD)
         };
     };
-    int64_t states; /* the user's, which come first; any others hold the outputs' noise */
+    matrix Q_factor; /* optional, and of low rank: Q = Q_factor Q_factor' */
+    int64_t states;  /* the user's, which come first; any others hold the outputs' noise */
 } model;
 
 #endif

@@ -3,14 +3,6 @@
 
 #include <c3l/models.h>
 
-static bool require_error_bound(c3l_context *context, const char *name, double bound) {
-    if (isfinite(bound) && bound >= 0)
-        return true;
-    fail(&context->error, C3L_INVALID_ARGUMENT, "%s is %g, but must be finite and at least 0", name,
-         bound);
-    return false;
-}
-
 static void repair(c3l_context *context, const char *name, c3l_array covariance, rounding stored,
                    c3l_array out) {
     int64_t n = out.shape[0];
@@ -30,8 +22,7 @@ c3l_status c3l_covariance_repair(c3l_context *context, const char *name, c3l_arr
     if (opened != C3L_OK)
         return opened;
     if (require_pointer(context, name, "name") &&
-        require_error_bound(context, "relative_error", relative_error) &&
-        require_error_bound(context, "absolute_error", absolute_error) &&
+        require_rounding(context, (rounding){relative_error, absolute_error}) &&
         array_as_square(context, "out", &out))
         repair(context, name, covariance, (rounding){relative_error, absolute_error}, out);
     return call_end(context);

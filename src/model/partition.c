@@ -88,10 +88,15 @@ static void sort_members(const graph *g, member *members) {
 
 static partition list_blocks(backend *be, const graph *g, const member *members) {
     size_t starts = (size_t)g->components + 1;
-    int32_t *lists = allocate_object(be->context, ((size_t)g->nodes + 2 * starts) * sizeof *lists);
+    int32_t *lists = allocate_object(be->context, ((size_t)g->nodes + 3 * starts) * sizeof *lists);
     if (!lists)
         return (partition){0};
-    partition blocks = {0, lists, lists + g->nodes, lists + g->states, lists + g->nodes + starts};
+    partition blocks = {0,
+                        lists,
+                        lists + g->nodes,
+                        lists + g->states,
+                        lists + g->nodes + starts,
+                        lists + g->nodes + 2 * starts};
     int32_t states = 0;
     int32_t outputs = 0;
     for (const member *next = members; next < members + g->nodes; next++) {
@@ -121,9 +126,9 @@ static partition partition_graph(backend *be, const graph *g) {
     return blocks;
 }
 
-partition find_partition(backend *be, model system, matrix weight) {
+partition find_partition(backend *be, model system) {
     partition blocks = {0};
-    if (first_state_reaches_all(be, system.A))
+    if (system.states < system.A.rows || first_state_reaches_all(be, system.A))
         return blocks;
     int32_t d = (int32_t)system.C.cols;
     graph g = {.states = d, .nodes = d + (int32_t)system.C.rows, .components = d};
@@ -132,11 +137,10 @@ partition find_partition(backend *be, model system, matrix weight) {
     if (g.parent && g.panel) {
         for (int32_t node = 0; node < g.nodes; node++)
             g.parent[node] = node;
-        join_by(be, &g, system.A, 0, 0);
-        join_by(be, &g, system.Q, 0, 0);
-        join_by(be, &g, weight, 0, 0);
-        join_by(be, &g, system.C, d, 0);
-        join_by(be, &g, system.R, d, d);
+        for (term_id term = 0; term < TERM_COUNT; term++)
+            if (spans_blocks(term))
+                join_by(be, &g, system.terms[term], TERMS[term].rows == AXIS_OUTPUTS ? d : 0,
+                        TERMS[term].cols == AXIS_OUTPUTS ? d : 0);
         if (g.components > 1)
             blocks = partition_graph(be, &g);
     }
@@ -149,11 +153,17 @@ void free_partition(partition blocks) {
     free(blocks.states);
 }
 
-void label_states(backend *be, partition blocks, matrix labels) {
-    double *host = allocate_object(be->context, (size_t)labels.rows * sizeof *host);
+void label_states(backend *be, partition blocks, bool by_twins, matrix labels) {
+    double *host =
+        allocate_object(be->context, (size_t)(labels.rows + blocks.count) * sizeof *host);
     for (int64_t b = 0; host && b < blocks.count; b++)
         for (int32_t i = blocks.first_state[b]; i < blocks.first_state[b + 1]; i++)
-            host[blocks.states[i]] = (double)b;
+            host[blocks.states[i]] = by_twins ? blocks.twins[b] : (double)b;
+    for (int64_t i = 0, sets = 0; host && by_twins && blocks.count > 0 && i < labels.rows; i++) {
+        double *number = &host[labels.rows + (int64_t)host[i]]; /* from 1, once it has one */
+        *number = *number > 0 ? *number : (double)++sets;
+        host[i] = *number - 1;
+    }
     upload(be, column_major(host, labels.rows, 1, labels.rows), labels);
     free(host);
 }

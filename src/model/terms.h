@@ -7,11 +7,9 @@
 #ifndef C3L_MODEL_TERMS_H
 #define C3L_MODEL_TERMS_H
 
-#include <stdbool.h>
-
 /* There are d states, m outputs (or inputs, of a control problem) and p noises; without G, p = d.
- */
-typedef enum axis { AXIS_ONE, AXIS_STATES, AXIS_OUTPUTS, AXIS_NOISES, AXIS_COUNT } axis;
+ * Results also have an axis of d modes. */
+typedef enum axis { AXIS_ONE, AXIS_STATES, AXIS_OUTPUTS, AXIS_NOISES, AXIS_MODES, AXIS_COUNT } axis;
 
 /* The problems that a model can pose, as bits. */
 typedef enum problem {

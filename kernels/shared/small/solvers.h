@@ -17,7 +17,7 @@
 typedef struct small_problem {
     int d, m;
     small A, C, Q, R;
-    small S; /* may be absent */
+    small S, weight; /* may be absent; the weight is a column, its diagonal */
     lanes loss_weight;
     double negligible; /* the tolerance over SAFETY */
     bool by_reduction; /* for a filter: quicker than doubling, and less often certain */
@@ -43,7 +43,8 @@ SMALL lane_mask is_small_symmetric(int n, small A) {
 
 SMALL lane_mask is_small_semidefinite(int n, small A, small spare) {
     small_copy(n, n, A, spare);
-    small_add_identity(n, COMPUTING_ERROR * n * largest_on_diagonal(n, A) + DBL_MIN, spare);
+    EACH(i, n) AT(spare, i, i) = AT(A, i, i) * (1 + COMPUTING_ERROR * n) + LEAST_VARIANCE;
+    team_sync();
     return small_cholesky(n, spare);
 }
 
@@ -99,6 +100,11 @@ SMALL lane_mask solve_small_dare(small_problem p, small_workspace ws, const smal
     small_add(p.d, p.d, -1, ws.H, ws.G);
     small_residual residual = relative_to(p.d, ws.G, ws.H, ws.units);
     emit(sink, OUT_X, p.d, p.d, ws.H);
+    if (is_wanted(sink, OUT_L)) {
+        small T = from_entry(ws.V, 0, p.m);
+        small_substitute(p.m, p.d, BACKWARD, flipped(ws.W), flipped(T), flipped(T));
+        emit(sink, OUT_L, p.d, p.m, T);
+    }
     emit_number(sink, OUT_RESIDUAL, residual.plain);
     return certain & small_is_certain(run, residual.scaled, p.negligible);
 }
@@ -228,6 +234,26 @@ SMALL lane_mask solve_small_modes(small_problem p, small_workspace ws, lanes los
     return certain & resolved & in_range;
 }
 
+/* X = weight^(1/2) X weight^(1/2), which is NaN for a negative weight. Uses F. */
+SMALL void apply_small_weight(small_problem p, small_workspace ws, const small_sink *sink) {
+    EACH_ENTRY(i, j, p.d, p.d) {
+        lanes left = root(AT(p.weight, i, 0));
+        AT(ws.H, i, j) *= left * root(AT(p.weight, j, 0));
+        AT(ws.F, i, j) = i == j ? left : spread(0);
+    }
+    team_sync();
+    emit(sink, OUT_WEIGHT_ROOT, p.d, p.d, ws.F);
+}
+
+/* tr(weight M) */
+SMALL_INLINE lanes small_loss(small_problem p, small M) {
+    if (!p.weight.at)
+        return small_trace(p.d, M);
+    lanes total = spread(0);
+    EACH(i, p.d) total += AT(p.weight, i, 0) * AT(M, i, i);
+    return team_sum(total);
+}
+
 /* The filter, and for BATCH_STEADY the modes. One call of it keeps a GPU's inlined code small. */
 SMALL lane_mask solve_small_steady(batch_kind kind, small_problem p, small_workspace ws,
                                    const small_sink *sink) {
@@ -235,12 +261,14 @@ SMALL lane_mask solve_small_steady(batch_kind kind, small_problem p, small_works
     lane_mask certain = solve_small_kalman(p, ws, sink, &riccati);
     if (kind == BATCH_KALMAN || (p.by_reduction && !any_lane(certain)))
         return certain;
-    lanes loss_kalman = larger(small_trace(p.d, ws.W), spread(0));
+    lanes loss_kalman = larger(small_loss(p, ws.W), spread(0));
     /* Exactly, L V L' + M - P is 0. The series amplifies whatever it and the residual are not. */
     small_add(p.d, p.d, 1, ws.G, ws.W);
     small_add(p.d, p.d, -1, ws.H, ws.W);
     lanes doubt = riccati.scaled + relative_to(p.d, ws.W, ws.H, ws.units).scaled;
     certain = certain & solve_small_series(p, ws, doubt, sink, OUT_RESIDUAL_LYAPUNOV);
+    if (p.weight.at)
+        apply_small_weight(p, ws, sink);
     return certain & solve_small_modes(p, ws, loss_kalman, sink);
 }
 

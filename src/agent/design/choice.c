@@ -1,4 +1,5 @@
 /* Searches from each start on a reduced source, and checks the best result on the whole one. */
+#include "agent/design/choice.h"
 #include "agent/design/check.h"
 #include "agent/design/search.h"
 #include "agent/design/starts.h"
@@ -111,7 +112,8 @@ linear_agent searched_agent(backend *be, const c3l_bound *asked, const c3l_optio
     source whole = whole_source(be, asked->steady);
     double nats = nats_to_search_at(be, &whole, asked);
     /* The modes have no use for the rest, and their level would underflow. */
-    c3l_bound bound = usable_bound(be, asked->steady, nats);
+    c3l_bound bound = nats < asked->nats ? scratch_bound(be, asked->steady, nats) : *asked;
+    bound = usable_bound(be, &bound);
     bound.nats = nats;
     candidate found[CANDIDATES] = {0};
     search_from_starts(be, &whole, &bound, (int64_t)option_value(options, OPTION_EFFORT), found);

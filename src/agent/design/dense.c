@@ -1,31 +1,24 @@
 #include "agent/design/dense.h"
 
+#include "agent/design/choice.h"
 #include "agent/design/starts.h"
 
 #include <float.h>
-
-c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats) {
-    c3l_bound bound = {(c3l_steady *)steady, nats, .shares = scratch_like(be, steady->variances)};
-    bound.water = water_fill(be, steady->variances, nats, bound.shares);
-    return bound;
-}
 
 double lowest_level(backend *be, matrix variances) {
     return fmax(largest_magnitude(be, variances) * exp(-2 * MOST_MODE_NATS), DBL_MIN);
 }
 
-c3l_bound usable_bound(backend *be, const c3l_steady *steady, double nats) {
-    double usable = nats_at_level(be, steady->variances, lowest_level(be, steady->variances));
-    return scratch_bound(be, steady, fmin(nats, usable));
+c3l_bound usable_bound(backend *be, const c3l_bound *asked) {
+    matrix variances = asked->steady->variances;
+    double usable = nats_at_level(be, variances, lowest_level(be, variances));
+    return asked->nats <= usable ? *asked : scratch_bound(be, asked->steady, usable);
 }
 
-static linear_agent kalman_agent(backend *be, const c3l_steady *steady) {
-    filter f = steady->filter;
-    matrix W = scratch_like(be, f.K);
-    matrix D = scratch_like(be, f.K);
+linear_agent kalman_agent(backend *be, filter solved, double loss) {
+    matrix W = scratch_like(be, solved.K);
     fill(be, 0, W);
-    set_identity(be, D);
-    return (linear_agent){{f.K, f.L, W, D}, INFINITY, steady->loss_kalman};
+    return (linear_agent){{solved.K, solved.L, W, scratch_identity(be, W.rows)}, INFINITY, loss};
 }
 
 /* I - G G', without the negative part that the slack in Theorem 6's test may leave. */
@@ -39,11 +32,11 @@ static matrix replenishing_noise(backend *be, matrix G) {
 }
 
 linear_agent design_dense(backend *be, const c3l_bound *asked, const c3l_options *options) {
-    c3l_bound bound = usable_bound(be, asked->steady, asked->nats);
+    c3l_bound bound = usable_bound(be, asked);
     if (bound.water.active == 0 || failed(be))
         return (linear_agent){.loss = bound.steady->loss_prior};
     if (isinf(asked->nats))
-        return kalman_agent(be, bound.steady);
+        return kalman_agent(be, bound.steady->filter, bound.steady->loss_kalman);
     matrix G = scratch(be, bound.water.active, bound.water.active);
     if (!theorem6_transition(be, &bound, G))
         return searched_agent(be, asked, options);

@@ -11,19 +11,16 @@ typedef struct linear_agent {
     double information_nats, loss;
 } linear_agent;
 
-/* A bound whose shares are scratch. */
-c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats);
-
-/* A scratch bound for no more of the capacity than its modes can use. */
-c3l_bound usable_bound(backend *be, const c3l_steady *steady, double nats);
+/* The bound, or one in scratch for no more of its capacity than the modes can use. */
+c3l_bound usable_bound(backend *be, const c3l_bound *asked);
 
 /* The level that gives the largest of these variances all the capacity that it can use. */
 double lowest_level(backend *be, matrix variances);
 
+/* The filter itself, whose loss is given. */
+linear_agent kalman_agent(backend *be, filter solved, double loss);
+
 /* The terms are in scratch, or are the steady state's own. */
 linear_agent design_dense(backend *be, const c3l_bound *asked, const c3l_options *options);
-
-/* The search, for a finite capacity with active modes. */
-linear_agent searched_agent(backend *be, const c3l_bound *asked, const c3l_options *options);
 
 #endif

@@ -1,36 +1,46 @@
-#include "agent/design/blocks.h"
+#include "agent/design/design.h"
+
 #include "agent/design/dense.h"
-#include "core/arrays.h"
+#include "core/options.h"
 #include "model/fingerprint.h"
+#include "model/jobs.h"
 
 #include <c3l/design.h>
 
-static void add_dense_agent(backend *be, const c3l_bound *bound, const c3l_options *options,
-                            c3l_agent *made) {
-    linear_agent designed = design_dense(be, bound, options);
-    matrix L = bound->steady->filter.L;
-    agent_part *part =
-        agent_add_part(made, 1, (agent_sizes){designed.terms[AGENT_G].rows, L.cols, L.rows});
-    for (agent_term term = 0; part && part->sizes.states > 0 && term < AGENT_TERMS; term++)
-        download(be, designed.terms[term], agent_matrix(part, term, 0));
+/* The readout keeps only its rows for the user's states. */
+static void add_linear_agent(backend *be, linear_agent designed, model system, c3l_agent *made) {
+    agent_sizes sizes = {designed.terms[AGENT_G].rows, system.C.rows, system.states};
+    agent_part *part = agent_add_part(made, 1, sizes);
+    for (agent_term term = 0; part && sizes.states > 0 && term < AGENT_TERMS; term++)
+        download(be, top_rows(designed.terms[term], term_rows(sizes, term)),
+                 agent_matrix(part, term, 0));
     made->record.information_nats = designed.information_nats;
     made->record.loss = designed.loss;
 }
 
-static void design(backend *be, const c3l_steady *steady, double nats, const c3l_options *options,
-                   c3l_agent *made) {
-    c3l_bound asked = scratch_bound(be, steady, nats);
-    bool by_blocks = steady->blocks.count > 0 && asked.water.active > 0 && isfinite(nats);
-    (by_blocks ? add_block_agents : add_dense_agent)(be, &asked, options, made);
+/* Round-off may take the figures just past either limit. */
+static void record_limits(backend *be, double nats, double loss_bound, c3l_agent *made) {
+    agent_record *record = &made->record;
     if (failed(be))
         return;
-    /* Round-off may take the figures just past either limit. */
-    agent_record *record = &made->record;
     record->capacity_nats = nats;
     record->information_nats = fmin(record->information_nats, nats);
-    record->loss_bound = loss_of_bound(&asked);
-    record->loss = made->parts->losses[0] = fmax(record->loss, record->loss_bound);
-    record->fingerprint = fingerprint_model(be, steady->system->model);
+    record->loss_bound = loss_bound;
+    record->loss = made->parts->losses[0] = fmax(record->loss, loss_bound);
+}
+
+c3l_agent *design_steady(backend *be, const c3l_bound *bound, const c3l_options *options) {
+    c3l_agent *made = agent_new(be->context, C3L_AGENT_STEADY);
+    if (!made)
+        return NULL;
+    int64_t start = mark(be);
+    if (bound->steady->blocks.count > 0 && bound->water.active > 0 && isfinite(bound->nats))
+        add_block_agents(be, bound, options, made);
+    else
+        add_linear_agent(be, design_dense(be, bound, options), bound->steady->model, made);
+    record_limits(be, bound->nats, loss_of_bound(bound), made);
+    release_to(be, start);
+    return made;
 }
 
 c3l_status c3l_agent_design(const c3l_steady *steady, double nats, const c3l_options *options,
@@ -42,8 +52,29 @@ c3l_status c3l_agent_design(const c3l_steady *steady, double nats, const c3l_opt
     backend *be = call_enter_on(steady->be, steady->X.rows);
     require_pointer(be->context, agent, "agent");
     require_capacity(be, nats);
-    c3l_agent *made = agent_new(be->context, C3L_AGENT_STEADY);
+    c3l_bound bound = scratch_bound(be, steady, nats);
+    c3l_agent *made = design_steady(be, &bound, options);
     if (made)
-        design(be, steady, nats, options, made);
+        made->record.fingerprint = fingerprint_model(be, steady->model, false);
+    return agent_call_end(be->context, made, agent);
+}
+
+c3l_status c3l_agent_design_filter(const c3l_system *system, const c3l_options *options,
+                                   c3l_agent **agent) {
+    if (agent)
+        *agent = NULL;
+    if (!system)
+        return C3L_INVALID_ARGUMENT;
+    backend *be = call_enter_for(system->be, kalman_job(system_side(system), system->model.R.rows));
+    require_pointer(be->context, agent, "agent");
+    c3l_agent *made = agent_new(be->context, C3L_AGENT_STEADY);
+    if (made) {
+        model markov = markov_model(be, system->model);
+        filter solved = solve_kalman(be, markov, option_value(options, OPTION_TOLERANCE)).filter;
+        double loss = fmax(weighted_trace(be, markov.weight, solved.M), 0);
+        add_linear_agent(be, kalman_agent(be, solved, loss), markov, made);
+        record_limits(be, INFINITY, loss, made);
+        made->record.fingerprint = fingerprint_model(be, markov, false);
+    }
     return agent_call_end(be->context, made, agent);
 }

@@ -1,95 +1,97 @@
 #include "agent/design/fleet.h"
 
-#include "batch/inputs.h"
 #include "capacity/water.h"
 #include "core/options.h"
-#include "model/fingerprint.h"
+#include "model/standard.h"
 
 #include <c3l/design.h>
+#include <string.h>
 
 /* The caller's vectors. Measuring makes `nats` a stack of numbers. */
 typedef struct vectors {
     c3l_array nats, loss, theorem6;
 } vectors;
 
-static bool measure(c3l_context *context, batch *work, vectors *given) {
+static bool measure(c3l_model *subsystems, vectors *given) {
+    c3l_context *context = subsystems->context;
     vectors outputs = *given;
-    return measure_batch(context, work) &&
-           numbers_as_stack(context, "nats", &(item_count){work->count, "the fleet"},
+    return measure_model(subsystems, FOR_FLEET) &&
+           numbers_as_stack(context, "nats", &(item_count){subsystems->count, "the fleet"},
                             &given->nats) &&
-           vector_as_output_stack(context, "loss", work->count, &outputs.loss) &&
-           vector_as_output_stack(context, "theorem6", work->count, &outputs.theorem6);
+           vector_as_output_stack(context, "loss", subsystems->count, &outputs.loss) &&
+           vector_as_output_stack(context, "theorem6", subsystems->count, &outputs.theorem6);
 }
 
-static backend *enter(c3l_context *context, const batch *work, vectors given) {
-    const c3l_array arrays[] = {work->in[IN_A],           work->in[IN_C], work->in[IN_Q],
-                                work->in[IN_R],           given.nats,     given.loss,
-                                work->in[IN_LOSS_WEIGHT], given.theorem6};
-    job sized = with_arrays(batch_job(work), arrays, sizeof arrays / sizeof *arrays);
-    sized.doubles += 7 * (double)work->count;
-    return call_enter(context, sized);
+static backend *enter(const c3l_model *subsystems, vectors given) {
+    c3l_array arrays[3 + TERM_COUNT] = {given.nats, given.loss, given.theorem6};
+    memcpy(arrays + 3, subsystems->terms, sizeof subsystems->terms);
+    job sized = with_arrays(batch_job(subsystems), arrays, 3 + TERM_COUNT);
+    sized.doubles += 6 * (double)subsystems->count;
+    return call_enter(subsystems->context, sized);
 }
 
-static matrix load_vector(backend *be, const char *name, c3l_array stack, int64_t count) {
-    matrix vector = scratch(be, count, 1);
-    stack.shape[0] = count;
-    if (stack.data)
-        load(be, name, column_of_stack(stack), vector);
-    else
-        fill(be, 1, vector);
-    return vector;
+static agent_record fleet_record(backend *be, const fleet_design *fleet) {
+    agent_record total = {.fingerprint = fingerprint_subsystems(be, &fleet->subsystems)};
+    for (int64_t i = 0; i < fleet->subsystems.count; i++)
+        if (!isnan(fleet->theorem6[i])) {
+            total.capacity_nats += fleet->nats[i];
+            total.information_nats += fleet->information[i];
+            total.loss += fleet->loss[i];
+            total.loss_bound += fleet->loss_bound[i];
+        }
+    return total;
 }
 
-/* Overwrites the vector. */
-static double sum_of_valid(backend *be, matrix vector) {
-    positive_part(be, vector, vector);
-    return sum(be, vector);
-}
-
-static void record_totals(backend *be, const fleet_design *fleet) {
-    /* NaN where the subsystem is invalid, and otherwise its capacity. */
-    combine(be, 1, fleet->nats, 0, fleet->theorem6, fleet->nats);
-    fleet->agent->record = (agent_record){.capacity_nats = sum_of_valid(be, fleet->nats),
-                                          .information_nats = sum_of_valid(be, fleet->information),
-                                          .loss = sum_of_valid(be, fleet->loss),
-                                          .loss_bound = sum_of_valid(be, fleet->loss_bound),
-                                          .fingerprint = fingerprint_batch(be, &fleet->subsystems)};
+/* Through `passing`, on the back end, since `out` may be on the GPU. */
+static void deliver(backend *be, const char *name, double *values, matrix passing, c3l_array out) {
+    if (out.data) {
+        upload(be, column_major(values, passing.rows, 1, passing.rows), passing);
+        store_entries(be, name, passing, out);
+    }
 }
 
 static void design_all(backend *be, fleet_design fleet, vectors given) {
-    int64_t count = fleet.subsystems.count;
-    load_shared_inputs(be, &fleet.subsystems);
-    fleet.nats = load_vector(be, "nats", given.nats, count);
-    fleet.loss_weight = load_vector(be, "loss_weight", fleet.subsystems.in[IN_LOSS_WEIGHT], count);
-    require_capacities(be, fleet.nats);
-    fleet.loss = scratch(be, count, 1);
-    fleet.loss_bound = scratch(be, count, 1);
-    fleet.information = scratch(be, count, 1);
-    fleet.theorem6 = scratch(be, count, 1);
-    if (failed(be))
-        return;
-    (largest_side(&fleet.subsystems) == 1 ? design_scalars : design_subsystems)(be, &fleet);
-    if (given.loss.data)
-        store_entries(be, "loss", fleet.loss, given.loss);
-    if (given.theorem6.data)
-        store_entries(be, "theorem6", fleet.theorem6, given.theorem6);
+    backend *cpu = &be->context->cpu;
+    int64_t count = given.nats.shape[0] = fleet.subsystems.count;
+    int64_t start = mark(cpu);
+    prepare_model(be, &fleet.subsystems);
+    matrix passing = scratch(be, count, 1);
+    matrix host = scratch(cpu, count, 5);
+    load(be, "nats", column_of_stack(given.nats), passing);
+    require_capacities(be, passing);
+    download(be, passing, columns(host, 0, 1));
+    double **parts[] = {&fleet.nats, &fleet.loss, &fleet.loss_bound, &fleet.information,
+                        &fleet.theorem6};
+    for (int i = 0; i < host.cols; i++)
+        *parts[i] = columns(host, i, 1).data;
+
+    const c3l_model *subsystems = &fleet.subsystems;
+    bool is_scalar = model_side(subsystems) == 1 && markov_states(subsystems) == 1 &&
+                     !has_term(subsystems, TERM_weight);
+    if (!failed(be))
+        (is_scalar ? design_scalars : design_subsystems)(be, &fleet);
+    deliver(be, "loss", fleet.loss, passing, given.loss);
+    deliver(be, "theorem6", fleet.theorem6, passing, given.theorem6);
     if (fleet.agent && !failed(be))
-        record_totals(be, &fleet);
+        fleet.agent->record = fleet_record(be, &fleet);
+    release_to(cpu, start);
 }
 
-static c3l_status design_fleet(c3l_context *context, batch work, vectors given,
-                               const c3l_options *options, c3l_agent **agent) {
+static c3l_status design_fleet(c3l_model subsystems, vectors given, const c3l_options *options,
+                               c3l_agent **agent) {
+    c3l_context *context = subsystems.context;
     if (agent)
         *agent = NULL;
-    if (call_open(context) != C3L_OK || !measure(context, &work, &given))
+    subsystems.stacked = true;
+    if (call_open(context) != C3L_OK || !measure(&subsystems, &given))
         return call_end(context);
     c3l_agent *made = agent ? agent_new(context, C3L_AGENT_FLEET) : NULL;
-    backend *be = work.count > 0 ? enter(context, &work, given) : NULL;
+    backend *be = subsystems.count > 0 ? enter(&subsystems, given) : NULL;
     if (made)
         made->record = (agent_record){0};
-    bool skip = option_value(options, OPTION_SKIP_INVALID) != 0;
+    failure_policy policy = {option_value(options, OPTION_SKIP_INVALID) != 0, .filler = NAN};
     if (be)
-        design_all(be, (fleet_design){work, options, skip, .agent = made}, given);
+        design_all(be, (fleet_design){subsystems, options, policy, .agent = made}, given);
     return agent_call_end(context, made, agent);
 }
 
@@ -97,16 +99,23 @@ c3l_status c3l_agent_design_fleet(c3l_context *context, c3l_array A, c3l_array C
                                   c3l_array R, c3l_array loss_weight, c3l_array nats,
                                   const c3l_options *options, c3l_array loss, c3l_array theorem6,
                                   c3l_agent **agent) {
-    batch work = {.kind = BATCH_STEADY, .in = {A, C, Q, R, [IN_LOSS_WEIGHT] = loss_weight}};
-    return design_fleet(context, work, (vectors){nats, loss, theorem6}, options, agent);
+    return design_fleet(plain_model(context, A, C, Q, R, loss_weight),
+                        (vectors){nats, loss, theorem6}, options, agent);
 }
 
 c3l_status c3l_agent_design_scalars(c3l_context *context, c3l_array a, c3l_array c, c3l_array q,
                                     c3l_array r, c3l_array loss_weight, c3l_array nats,
                                     const c3l_options *options, c3l_array loss, c3l_array theorem6,
                                     c3l_agent **agent) {
-    batch work = {.kind = BATCH_SCALARS, .in = {a, c, q, r, [IN_LOSS_WEIGHT] = loss_weight}};
-    return design_fleet(context, work, (vectors){nats, loss, theorem6}, options, agent);
+    return design_fleet(scalar_model(plain_model(context, a, c, q, r, loss_weight)),
+                        (vectors){nats, loss, theorem6}, options, agent);
+}
+
+c3l_status c3l_agent_design_model(const c3l_model *given, c3l_array nats,
+                                  const c3l_options *options, c3l_array loss, c3l_array theorem6,
+                                  c3l_agent **agent) {
+    return design_fleet(given ? *given : (c3l_model){0}, (vectors){nats, loss, theorem6}, options,
+                        agent);
 }
 
 c3l_status c3l_agent_join(c3l_agent *const *parts, int64_t count, c3l_agent **agent) {

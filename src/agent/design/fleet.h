@@ -3,18 +3,19 @@
 #define C3L_AGENT_DESIGN_FLEET_H
 
 #include "agent/agent.h"
-#include "core/stacks.h"
+#include "batch/solve.h"
 
-/* The vectors have an entry for each subsystem, and are on the call's back end. */
+/* The vectors have an entry for each subsystem, and are in host memory. */
 typedef struct fleet_design {
-    batch subsystems; /* with its shared inputs loaded */
+    c3l_model subsystems; /* prepared */
     const c3l_options *options;
-    bool skip_invalid;
-    matrix nats, loss_weight;
-    matrix loss, loss_bound, information, theorem6; /* results; NaN for an invalid subsystem */
-    c3l_agent *agent;                               /* gets the items, unless it is NULL */
+    failure_policy policy;
+    double *nats;
+    double *loss, *loss_bound, *information, *theorem6; /* results; NaN for an invalid subsystem */
+    c3l_agent *agent;                                   /* gets the items, unless it is NULL */
 } fleet_design;
 
+/* In closed form, for one state, one output, independent noises and no weight but `loss_weight`. */
 void design_scalars(backend *be, const fleet_design *fleet);
 void design_subsystems(backend *be, const fleet_design *fleet);
 

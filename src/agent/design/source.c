@@ -28,22 +28,22 @@ static void add_output_moments(backend *be, source *s) {
 static bool is_ill_conditioned(backend *be, const source *s) {
     const double most_over_innovation = 1e5;
     int64_t start = mark(be);
-    matrix whitener = triangular_inverse(be, triangular_root(be, s->V, DBL_EPSILON));
-    double ratio = inner_product(be, product(be, whitener, s->YY), whitener);
+    matrix whitening = triangular_inverse(be, triangular_root(be, s->V, DBL_EPSILON));
+    double ratio = inner_product(be, product(be, whitening, s->YY), whitening);
     release_to(be, start);
     return ratio > most_over_innovation * (double)s->V.rows;
 }
 
 source whole_source(backend *be, const c3l_steady *steady) {
-    model system = steady->system->model;
+    model system = steady->model;
     source s = {.A = system.A,
                 .CA = product(be, system.C, system.A),
                 .L = steady->filter.L,
                 .V = scratch_copy(be, system.R),
                 .X = steady->X};
     congruence(be, system.C, steady->filter.P, 1, s.V);
-    if (steady->weight_root.data)
-        s.weight = quadratic_form(be, steady->weight_root, no_matrix());
+    s.weight = system.weight;
+    s.weight.is_diagonal = false; /* products with it accumulate */
     s.variance = weighted_trace(be, s.weight, s.X);
     add_output_moments(be, &s);
     s.ill_conditioned = is_ill_conditioned(be, &s);

@@ -1,5 +1,6 @@
 /* The agent of least capacity that reaches a target loss. */
-#include "agent/design/dense.h"
+#include "agent/design/design.h"
+#include "model/fingerprint.h"
 
 #include <c3l/design.h>
 
@@ -14,67 +15,68 @@ typedef struct probe {
     double nats, worth;
 } probe;
 
-typedef struct hunt {
+typedef struct bracket {
     double needed;       /* the worth that meets the target */
     double aim;          /* a little more, so that most probes do */
     double fails, meets; /* the bracket; nothing meets the target until an agent has */
     probe last;
-} hunt;
+} bracket;
 
-static double next_capacity(hunt *h, probe latest) {
-    if (h->aim == 0)
-        h->aim = h->needed + fmin(PRECISION / 2 * h->needed,
-                                  fabs(h->needed - latest.worth) + 1e-13 * h->needed);
-    double slope = (latest.worth - h->last.worth) / (latest.nats - h->last.nats);
-    double next = latest.nats + (h->aim - latest.worth) / slope;
-    h->last = latest;
-    double most = fmin(h->meets, 4 * h->fails);
-    if (next > h->fails && next < most)
+static double next_capacity(bracket *b, probe latest) {
+    if (b->aim == 0)
+        b->aim = b->needed + fmin(PRECISION / 2 * b->needed,
+                                  fabs(b->needed - latest.worth) + 1e-13 * b->needed);
+    double slope = (latest.worth - b->last.worth) / (latest.nats - b->last.nats);
+    double next = latest.nats + (b->aim - latest.worth) / slope;
+    b->last = latest;
+    double most = fmin(b->meets, 4 * b->fails);
+    if (next > b->fails && next < most)
         return next;
-    return isfinite(h->meets) ? (h->fails + h->meets) / 2 : 2 * h->fails;
+    return isfinite(b->meets) ? (b->fails + b->meets) / 2 : 2 * b->fails;
 }
 
-static bool is_settled(const hunt *h, probe latest) {
-    return (latest.nats == h->meets && latest.worth <= (1 + PRECISION) * h->needed) ||
-           h->fails >= (1 - PRECISION) * h->meets;
+static bool is_settled(const bracket *b, probe latest) {
+    return (latest.nats == b->meets && latest.worth <= (1 + PRECISION) * b->needed) ||
+           b->fails >= (1 - PRECISION) * b->meets;
 }
 
-/* Leaves in *best the agent of least capacity that met the target, if any did. */
-static c3l_status hunt_for_loss(const c3l_steady *steady, double loss, const c3l_options *options,
-                                c3l_agent **best) {
-    hunt h = {.meets = INFINITY};
-    c3l_status status = find_least_nats(steady, loss, &h.needed);
-    probe latest = {h.needed, 0};
-    for (int designs = 0; status == C3L_OK && designs < MOST_DESIGNS; designs++) {
-        c3l_agent *tried = NULL;
-        status = c3l_agent_design(steady, latest.nats, options, &tried);
-        if (status != C3L_OK)
-            break;
-        agent_record record = tried->record;
+/* The agent of least capacity that met the target, or NULL if none did. */
+static c3l_agent *search_for_loss(backend *be, const c3l_steady *steady, double loss,
+                                  const c3l_options *options) {
+    bracket b = {.needed = least_nats(be, steady, loss), .meets = INFINITY};
+    probe latest = {b.needed, 0};
+    c3l_agent *best = NULL;
+    for (int designs = 0; !failed(be) && designs < MOST_DESIGNS; designs++) {
+        c3l_bound bound = scratch_bound(be, steady, latest.nats);
+        c3l_agent *tried = design_steady(be, &bound, options);
+        agent_record record = tried ? tried->record : (agent_record){0};
         bool meets = record.loss <= loss;
-        *(meets ? &h.meets : &h.fails) = latest.nats;
-        c3l_agent_destroy(meets ? *best : tried);
-        *best = meets ? tried : *best;
-        status = find_least_nats(steady, record.loss, &latest.worth);
+        *(meets ? &b.meets : &b.fails) = latest.nats;
+        c3l_agent_destroy(meets ? best : tried);
+        best = meets ? tried : best;
+        latest.worth = least_nats(be, steady, record.loss);
         bool saturated = !meets && record.information_nats < (1 - PRECISION) * latest.nats;
-        if (saturated || is_settled(&h, latest))
+        if (saturated || is_settled(&b, latest))
             break;
-        latest.nats = next_capacity(&h, latest);
+        latest.nats = next_capacity(&b, latest);
     }
-    return status;
+    return best;
 }
 
 c3l_status c3l_agent_design_for_loss(const c3l_steady *steady, double loss,
                                      const c3l_options *options, c3l_agent **agent) {
-    if (!steady || !agent)
-        return c3l_agent_design(steady, 0, options, agent); /* which refuses them */
-    *agent = NULL;
-    c3l_status status = hunt_for_loss(steady, loss, options, agent);
-    if (status != C3L_OK) {
-        c3l_agent_destroy(*agent);
+    if (agent)
         *agent = NULL;
-    } else if (!*agent) {
-        status = c3l_agent_design(steady, INFINITY, options, agent);
+    if (!steady)
+        return C3L_INVALID_ARGUMENT;
+    backend *be = call_enter_on(steady->be, steady->X.rows);
+    require_pointer(be->context, agent, "agent");
+    c3l_agent *made = search_for_loss(be, steady, loss, options);
+    if (!made) {
+        c3l_bound unlimited = scratch_bound(be, steady, INFINITY);
+        made = design_steady(be, &unlimited, options);
     }
-    return status;
+    if (made)
+        made->record.fingerprint = fingerprint_model(be, steady->model, false);
+    return agent_call_end(be->context, made, agent);
 }

@@ -57,15 +57,16 @@ static matrix fresh_noise(backend *be, matrix G, matrix earlier, matrix noise) {
 }
 
 static void keep_term(backend *be, agent_part *part, agent_term term, matrix X) {
+    X = term == AGENT_D && part ? top_rows(X, part->sizes.predicted) : X;
     if (part && !is_empty(X))
         download(be, X, block(agent_matrix(part, term, 0), 0, 0, X.rows, X.cols));
 }
 
 /* Adds an item with room for the states of this step and the one before, which G takes. */
-static agent_part *add_item(c3l_agent *made, const horizon_step *step, int64_t states,
-                            int64_t before, double loss) {
+static agent_part *add_item(c3l_agent *made, model system, int64_t states, int64_t before,
+                            double loss) {
     agent_part *part = agent_add_part(
-        made, 1, (agent_sizes){states > before ? states : before, step->L.cols, step->L.rows});
+        made, 1, (agent_sizes){states > before ? states : before, system.C.rows, system.states});
     if (part) {
         part->states[0] = (int32_t)states;
         part->losses[0] = loss;
@@ -74,10 +75,9 @@ static agent_part *add_item(c3l_agent *made, const horizon_step *step, int64_t s
     return part;
 }
 
-static void add_kalman_step(backend *be, const horizon_step *step, c3l_agent *made) {
-    matrix identity = scratch_like(be, step->K);
-    set_identity(be, identity);
-    agent_part *part = add_item(made, step, step->K.rows, 0, step->loss_kalman);
+static void add_kalman_step(backend *be, model system, const horizon_step *step, c3l_agent *made) {
+    matrix identity = scratch_identity(be, step->K.rows);
+    agent_part *part = add_item(made, system, step->K.rows, 0, step->loss_kalman);
     keep_term(be, part, AGENT_G, step->K);
     keep_term(be, part, AGENT_H, step->L);
     keep_term(be, part, AGENT_D, identity);
@@ -96,8 +96,8 @@ static matrix transition(backend *be, const horizon_step *before, const horizon_
     return G;
 }
 
-static void add_step(backend *be, const horizon_step *before, const horizon_step *step,
-                     carried memory, c3l_agent *made) {
+static void add_step(backend *be, model system, const horizon_step *before,
+                     const horizon_step *step, carried memory, c3l_agent *made) {
     int64_t r = step->water.active;
     int64_t earlier = before->water.active;
     step_plan plan = plan_step(be, step);
@@ -117,7 +117,7 @@ static void add_step(backend *be, const horizon_step *before, const horizon_step
     scale_columns(be, D, terms, D);
     excess_over(be, diagonal(noise), 1, terms);
 
-    agent_part *part = add_item(made, step, r, earlier,
+    agent_part *part = add_item(made, system, r, earlier,
                                 plan.loss + plan.level * inner_product(be, terms, plan.kept));
     const matrix found[AGENT_TERMS] = {G, H, W, D};
     for (agent_term term = 0; term < AGENT_TERMS; term++)
@@ -130,7 +130,7 @@ static void design_steps(backend *be, c3l_horizon *horizon, int64_t steps, c3l_a
     int64_t d = horizon->latest.M.rows;
     carried memory = {scratch(be, d, 1), scratch(be, d, d)};
     made->record = (agent_record){.capacity_nats = horizon->nats,
-                                  .fingerprint = fingerprint_horizon(be, horizon->system)};
+                                  .fingerprint = fingerprint_model(be, horizon->model, true)};
     while (horizon->latest.number < steps && !failed(be)) {
         report_progress(be, "agent", (double)horizon->latest.number / (double)steps);
         int64_t start = mark(be);
@@ -141,9 +141,9 @@ static void design_steps(backend *be, c3l_horizon *horizon, int64_t steps, c3l_a
                  "steps or another capacity, or for a stable A design a steady agent",
                  (long long)step.number);
         if (isinf(horizon->nats))
-            add_kalman_step(be, &step, made);
+            add_kalman_step(be, horizon->model, &step, made);
         else
-            add_step(be, &horizon->latest, &step, memory, made);
+            add_step(be, horizon->model, &horizon->latest, &step, memory, made);
         release_to(be, start);
         discard_step(be, &horizon->latest);
         horizon->latest = step;
@@ -155,10 +155,8 @@ c3l_status c3l_agent_design_horizon(const c3l_system *system, double nats, int64
                                     const c3l_options *options, c3l_agent **agent) {
     if (agent)
         *agent = NULL;
-    c3l_horizon *horizon = NULL;
-    c3l_status status = c3l_horizon_create(system, nats, options, &horizon);
-    if (status != C3L_OK)
-        return status;
+    if (!system)
+        return C3L_INVALID_ARGUMENT;
     backend *be = call_enter_for(system->be, horizon_job(system));
     c3l_context *context = be->context;
     require_pointer(context, agent, "agent");
@@ -168,10 +166,11 @@ c3l_status c3l_agent_design_horizon(const c3l_system *system, double nats, int64
     /* What an agent of one state would take, with its list of parts. */
     int64_t least = 2 * (system->model.C.rows + system->model.C.cols) + 24;
     require_memory(&context->cpu, (job){steps, least, .doubles = (double)steps * (double)least});
+    c3l_horizon *horizon = open_horizon(be, system, nats, options);
     c3l_agent *made = agent_new(context, C3L_AGENT_TIME_VARYING);
-    if (made)
+    if (horizon && made)
         design_steps(be, horizon, steps, made);
-    status = agent_call_end(context, made, agent);
+    c3l_status status = agent_call_end(context, made, agent);
     c3l_horizon_destroy(horizon);
     return status;
 }

@@ -217,10 +217,10 @@ void normalise(backend *be, trial t, matrix agent) {
     if (!isfinite(t.distortion))
         return;
     int64_t start = mark(be);
-    matrix whitener = triangular_inverse(be, t.Xi_root);
-    matrix V = quadratic_form(be, whitener, t.Z);
+    matrix whitening = triangular_inverse(be, t.Xi_root);
+    matrix V = quadratic_form(be, whitening, t.Z);
     eigen(be, V, scratch(be, V.rows, 1));
-    matrix to = product(be, transposed(V), whitener);
+    matrix to = product(be, transposed(V), whitening);
     gemm(be, 1, to, t.agent, 0, agent);
     matrix back = product(be, t.Xi, transposed(to));
     copy(be, product(be, G_of(agent), back), G_of(agent));

@@ -43,7 +43,12 @@ static matrices draws_of(backend *be, const rollout *task, noise_source source, 
         task->seed,    source,  task->width.predicted, task->first_row.predicted, now.first_step,
         now.first_run, now.runs};
     int64_t rows = task->systems.A.rows;
-    if (source == NOISE_OF_OUTPUT) {
+    if ((source == NOISE_OF_STATE || source == NOISE_OF_FIRST_STATE) && rows > task->predicted) {
+        /* States that hold the outputs' noise need a wider table of draws. */
+        part.source += NOISE_SOURCES;
+        part.width += task->width.outputs;
+        part.first_row += task->first_row.outputs;
+    } else if (source == NOISE_OF_OUTPUT) {
         part.width = task->width.outputs;
         part.first_row = task->first_row.outputs;
         rows = task->systems.C.rows;
@@ -183,7 +188,7 @@ void roll_out(backend *be, const rollout *task, findings *seen) {
     signals ws = take_signals(be, task, most);
     for (; most.first_run < task->runs && !failed(be); most.first_run += most.runs) {
         most.runs = fewer(most.runs, task->runs - most.first_run);
-        int64_t traced = seen->traced ? 0 : fewer(task->systems.A.rows, MOST_TRACED);
+        int64_t traced = seen->traced ? 0 : fewer(task->predicted, MOST_TRACED);
         roll_out_runs(be, task, most, &ws, traced, seen);
         seen->traced += traced;
     }

@@ -23,7 +23,8 @@ typedef struct rollout {
     int64_t steps, runs;
     shelf place;
     plants systems;
-    gains agents;
+    gains agents;      /* whose D has zeros for the states that hold noise */
+    int64_t predicted; /* the states before those */
     matrices
         start; /* a root of the first covariance: of (theta - D S, S), or of theta with S = 0 */
     agent_sizes first_row, width; /* these items' place in the noise of all */

@@ -87,15 +87,29 @@ c3l_status settle_findings(c3l_simulation *simulation, findings *seen) {
     return status;
 }
 
-rollout rollout_for(const c3l_simulation *simulation, const agent_part *part, int64_t count) {
-    agent_sizes width = agent_totals(simulation->agent);
-    width.states = padded_states(simulation->agent);
-    return (rollout){simulation->agent,
-                     simulation->seed,
-                     simulation->steps,
-                     simulation->runs,
-                     shelf_for(simulation->agent, part, count),
-                     .width = width};
+rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_part *part,
+                    int64_t first, int64_t count, int64_t states) {
+    const c3l_agent *agent = simulation->agent;
+    rollout task = {agent,
+                    simulation->seed,
+                    simulation->steps,
+                    simulation->runs,
+                    shelf_for(agent, part, count),
+                    .predicted = part->sizes.predicted,
+                    .width = agent_totals(agent)};
+    task.width.states = padded_states(agent);
+    if (agent->kind == C3L_AGENT_FLEET)
+        task.place.side += states - task.predicted;
+    shelf of_gains = task.place;
+    of_gains.count = agent->kind == C3L_AGENT_FLEET ? count : agent->items;
+    task.agents = load_gains(be, part, first, of_gains);
+    if (states > task.predicted) {
+        matrices D = take_each(be, of_gains, states, part->sizes.states);
+        fill_each(be, 0, D);
+        copy_each(be, task.agents.D, block_each(D, 0, 0, task.predicted, D.cols));
+        task.agents.D = D;
+    }
+    return task;
 }
 
 job simulation_job(const c3l_simulation *simulation, int64_t count, int64_t d, int64_t m,
@@ -143,20 +157,18 @@ matrices root_of(backend *be, shelf place, matrices X) {
 static void simulate_system(backend *be, const c3l_simulation *simulation, const c3l_system *system,
                             findings *seen) {
     const c3l_agent *agent = simulation->agent;
-    model given = system->model;
-    rollout task = rollout_for(simulation, agent->parts, 1);
-    task.agents = load_gains(be, agent->parts, 0, shelf_for(agent, agent->parts, agent->items));
+    model given = markov_model(be, system->model);
+    rollout task = rollout_for(be, simulation, agent->parts, 0, 1, given.A.rows);
     task.systems =
         (plants){split_rows(given.A, 1), split_rows(given.C, 1),
                  root_of(be, task.place, split_rows(given.Q, 1)),
-                 root_of(be, task.place, split_rows(given.R, 1)), split_rows(system->weight, 1)};
+                 root_of(be, task.place, split_rows(given.R, 1)), split_rows(given.weight, 1)};
+    seen->fingerprint = fingerprint_model(be, given, agent->kind == C3L_AGENT_TIME_VARYING);
     if (agent->kind == C3L_AGENT_STEADY) {
-        seen->fingerprint = fingerprint_model(be, given);
         roll_out_stationary(be, &task, seen);
     } else {
-        seen->fingerprint = fingerprint_horizon(be, system);
         seen->expected = NAN;
-        task.start = root_of(be, task.place, split_rows(initial_covariance(be, system, NULL), 1));
+        task.start = root_of(be, task.place, split_rows(initial_covariance(be, given, NULL), 1));
         roll_out(be, &task, seen);
     }
     seen->items = 1;
@@ -190,8 +202,8 @@ c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_syste
     if (!require_agent_sizes(&context->error, "the system", system->model.C.cols,
                              system->model.C.rows, sizes))
         return call_end(context);
-    backend *be = call_enter_for(
-        system->be, simulation_job(simulation, 1, sizes.predicted, sizes.outputs, sizes.states));
+    backend *be = call_enter_for(system->be, simulation_job(simulation, 1, system_side(system),
+                                                            sizes.outputs, sizes.states));
     findings *seen = copy_findings(simulation);
     if (seen)
         simulate_system(be, simulation, system, seen);

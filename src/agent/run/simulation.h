@@ -28,8 +28,10 @@ c3l_status settle_findings(c3l_simulation *simulation, findings *seen);
 /* `root_each` in new matrices. */
 matrices root_of(backend *be, shelf place, matrices X);
 
-/* Still without its systems, agents and start. */
-rollout rollout_for(const c3l_simulation *simulation, const agent_part *part, int64_t count);
+/* For `count` systems with `states` states, whose agents are the items of `part` from `first` on.
+ * It is still without its systems and start. */
+rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_part *part,
+                    int64_t first, int64_t count, int64_t states);
 /* Starts the runs from the stationary distribution, and adds its loss and variance. */
 void roll_out_stationary(backend *be, rollout *task, findings *seen);
 

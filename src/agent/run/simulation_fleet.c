@@ -1,6 +1,6 @@
 /* Simulates a fleet's subsystems, as many at a time as stay in the cache. */
 #include "agent/run/simulation.h"
-#include "batch/inputs.h"
+#include "batch/solve.h"
 #include "model/fingerprint.h"
 
 /* Where a subsystem's agent is, and its first rows in the noise of all. */
@@ -24,36 +24,55 @@ static seat seat_after(seat from, int64_t items) {
     return from;
 }
 
-/* Loads one input of the subsystems, and gives the root of a covariance if `root` asks for it. */
+/* Loads one term of the subsystems, and gives the root of a covariance if `root` asks for it. A
+ * number stands for that multiple of I. */
 static matrices load_input(backend *be, const rollout *task, const findings *seen,
-                           const batch *some, batch_input input, matrices *root) {
-    static const char *const NAMES[] = {"A", "C", "Q", "R", [IN_LOSS_WEIGHT] = "loss_weight"};
-    int64_t rows = input == IN_C || input == IN_R ? some->outputs : some->states;
-    matrices X = take_each(be, task->place, rows, input == IN_C ? some->states : rows);
-    load_squares(be, NAMES[input], some->in[input], X);
+                           const c3l_model *some, term_id term, matrices *root) {
+    const term_spec *spec = &TERMS[term];
+    bool is_number = spec->rows == AXIS_ONE;
+    matrices X = take_each(be, task->place, some->size[is_number ? AXIS_STATES : spec->rows],
+                           some->size[is_number ? AXIS_STATES : spec->cols]);
+    load_squares(be, spec->name, some->terms[term], X);
     char fault[96];
-    (void)snprintf(fault, sizeof fault, "%s has an entry that is not finite", NAMES[input]);
+    (void)snprintf(fault, sizeof fault, "%s has an entry that is not finite", spec->name);
     blame_item(be, task, seen, first_unsound_item(be, X), C3L_INVALID_DATA, fault);
     if (root) {
         *root = root_of(be, task->place, X);
-        (void)snprintf(fault, sizeof fault, "%s is negative, or not a covariance", NAMES[input]);
+        (void)snprintf(fault, sizeof fault, "%s is negative, or not a covariance", spec->name);
         blame_item(be, task, seen, first_unsound_item(be, *root), C3L_INVALID_DATA, fault);
     }
     return X;
 }
 
-static void simulate_subsystems(backend *be, rollout task, const batch *some, seat where,
-                                findings *seen) {
+/* The product of the weight and the loss weight, of which either may be absent. */
+static matrices load_weight(backend *be, const rollout *task, const findings *seen,
+                            const c3l_model *some) {
+    matrices factors[2] = {0};
+    int count = 0;
+    for (term_id term = 0; term < TERM_COUNT; term++)
+        if (TERMS[term].traits & OF_LOSS && has_term(some, term))
+            factors[count++] = load_input(be, task, seen, some, term, &(matrices){0});
+    if (count < 2)
+        return factors[0];
+    matrices weight = take_each(be, task->place, factors[0].rows, factors[0].cols);
+    multiply_each(be, 1, factors[0], factors[1], 0, weight);
+    return weight;
+}
+
+static void simulate_subsystems(backend *be, const c3l_simulation *simulation, c3l_model some,
+                                seat where, findings *seen) {
     int64_t start = mark(be);
-    task.place = shelf_for(task.agent, where.part, some->count);
+    some = standard_stack(be, &some, true);
+    if (failed(be) && be->error->item >= 0)
+        be->error->item += seen->items;
+    rollout task =
+        rollout_for(be, simulation, where.part, where.item, some.count, some.size[AXIS_STATES]);
     task.first_row = where.first_row;
-    task.agents = load_gains(be, where.part, where.item, task.place);
-    task.systems.A = load_input(be, &task, seen, some, IN_A, NULL);
-    task.systems.C = load_input(be, &task, seen, some, IN_C, NULL);
-    load_input(be, &task, seen, some, IN_Q, &task.systems.Q_root);
-    load_input(be, &task, seen, some, IN_R, &task.systems.R_root);
-    if (some->in[IN_LOSS_WEIGHT].data)
-        task.systems.weight = load_input(be, &task, seen, some, IN_LOSS_WEIGHT, &(matrices){0});
+    task.systems.A = load_input(be, &task, seen, &some, TERM_A, NULL);
+    task.systems.C = load_input(be, &task, seen, &some, TERM_C, NULL);
+    load_input(be, &task, seen, &some, TERM_Q, &task.systems.Q_root);
+    load_input(be, &task, seen, &some, TERM_R, &task.systems.R_root);
+    task.systems.weight = load_weight(be, &task, seen, &some);
     roll_out_stationary(be, &task, seen);
     release_to(be, start);
 }
@@ -70,60 +89,61 @@ static int64_t slice_length(const backend *be, seat where, int64_t left) {
     return count;
 }
 
-static void simulate_batch(backend *be, const c3l_simulation *simulation, batch *work, seat where,
-                           findings *seen) {
-    load_shared_inputs(be, work);
+static void simulate_batch(backend *be, const c3l_simulation *simulation, c3l_model *given,
+                           seat where, findings *seen) {
+    prepare_model(be, given);
     seen->fingerprint =
-        fingerprint_join(seen->fingerprint, seen->items, fingerprint_batch(be, work));
-    rollout task = rollout_for(simulation, where.part, 1);
-    for (int64_t done = 0, count = 0; done < work->count && !failed(be); done += count) {
-        count = slice_length(be, where, work->count - done);
-        batch some = batch_part(work, done, count);
+        fingerprint_join(seen->fingerprint, seen->items, fingerprint_subsystems(be, given));
+    for (int64_t done = 0, count = 0; done < given->count && !failed(be); done += count) {
+        count = slice_length(be, where, given->count - done);
         if (!isnan(where.part->losses[where.item]))
-            simulate_subsystems(be, task, &some, where, seen);
+            simulate_subsystems(be, simulation, model_part(given, done, count), where, seen);
         seen->items += count;
         where = seat_after(where, count);
     }
 }
 
-static c3l_status add_batch(c3l_simulation *simulation, batch work) {
+static c3l_status add_batch(c3l_simulation *simulation, c3l_model given) {
     if (!simulation)
         return C3L_INVALID_ARGUMENT;
     const c3l_agent *agent = simulation->agent;
-    c3l_context *context = agent->context;
-    if (call_open(context) != C3L_OK || !measure_batch(context, &work) || work.count == 0)
+    c3l_context *context = given.context = agent->context;
+    given.stacked = true;
+    if (call_open(context) != C3L_OK || !measure_model(&given, FOR_FLEET) || given.count == 0)
         return call_end(context);
     if (agent->kind != C3L_AGENT_FLEET)
         return fail(&context->error, C3L_INVALID_ARGUMENT,
                     "the agent is for one system, not a fleet");
-    if (work.count > items_left(simulation))
+    if (given.count > items_left(simulation))
         return fail(&context->error, C3L_INVALID_ARGUMENT,
                     "there are %lld subsystems, but the agent is for %lld",
-                    (long long)simulation->seen->items + work.count, (long long)agent->items);
+                    (long long)simulation->seen->items + given.count, (long long)agent->items);
     seat where = seat_after((seat){.part = agent->parts}, simulation->seen->items);
-    const agent_part *last = where.part + (where.item + work.count > where.part->count);
-    if (!require_agent_sizes(&context->error, "a subsystem", work.states, work.outputs,
-                             where.part->sizes) ||
-        !require_agent_sizes(&context->error, "a subsystem", work.states, work.outputs,
-                             last->sizes))
+    const agent_part *last = where.part + (where.item + given.count > where.part->count);
+    if (!require_agent_sizes(&context->error, "a subsystem", given.size[AXIS_STATES],
+                             given.size[AXIS_OUTPUTS], where.part->sizes) ||
+        !require_agent_sizes(&context->error, "a subsystem", given.size[AXIS_STATES],
+                             given.size[AXIS_OUTPUTS], last->sizes))
         return call_end(context);
-    job sized =
-        simulation_job(simulation, work.count, work.states, work.outputs, last->sizes.states);
-    backend *be = call_enter(context, with_arrays(sized, work.in, BATCH_INPUTS));
+    job sized = simulation_job(simulation, given.count, markov_states(&given),
+                               given.size[AXIS_OUTPUTS], last->sizes.states);
+    backend *be = call_enter(context, with_arrays(sized, given.terms, TERM_COUNT));
     findings *seen = copy_findings(simulation);
     if (seen)
-        simulate_batch(be, simulation, &work, where, seen);
+        simulate_batch(be, simulation, &given, where, seen);
     return settle_findings(simulation, seen);
 }
 
 c3l_status c3l_simulation_add(c3l_simulation *simulation, c3l_array A, c3l_array C, c3l_array Q,
                               c3l_array R, c3l_array loss_weight) {
-    return add_batch(simulation, (batch){.kind = BATCH_STEADY,
-                                         .in = {A, C, Q, R, [IN_LOSS_WEIGHT] = loss_weight}});
+    return add_batch(simulation, plain_model(NULL, A, C, Q, R, loss_weight));
 }
 
 c3l_status c3l_simulation_add_scalars(c3l_simulation *simulation, c3l_array a, c3l_array c,
                                       c3l_array q, c3l_array r, c3l_array loss_weight) {
-    return add_batch(simulation, (batch){.kind = BATCH_SCALARS,
-                                         .in = {a, c, q, r, [IN_LOSS_WEIGHT] = loss_weight}});
+    return add_batch(simulation, scalar_model(plain_model(NULL, a, c, q, r, loss_weight)));
+}
+
+c3l_status c3l_simulation_add_model(c3l_simulation *simulation, const c3l_model *given) {
+    return add_batch(simulation, given ? *given : (c3l_model){0});
 }

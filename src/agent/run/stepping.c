@@ -17,19 +17,19 @@ shelf shelf_for(const c3l_agent *agent, const agent_part *part, int64_t count) {
     return (shelf){count, agent->kind == C3L_AGENT_FLEET ? side : INT64_MAX, scratch};
 }
 
-static matrices load_term(backend *be, const agent_part *part, agent_term term, int64_t first,
-                          shelf place) {
+static matrices load_agent_term(backend *be, const agent_part *part, agent_term term, int64_t first,
+                                shelf place) {
     matrices X = take_each(be, place, term_rows(part->sizes, term), term_cols(part->sizes, term));
     load_each(be, term_name(term), stack_part(term_array(part, term), first, place.count), X);
     return X;
 }
 
 gains load_gains(backend *be, const agent_part *part, int64_t first, shelf place) {
-    gains loaded = {.G = load_term(be, part, AGENT_G, first, place),
-                    .H = load_term(be, part, AGENT_H, first, place),
+    gains loaded = {.G = load_agent_term(be, part, AGENT_G, first, place),
+                    .H = load_agent_term(be, part, AGENT_H, first, place),
                     .E = take_each(be, place, part->sizes.states, part->sizes.states),
-                    .D = load_term(be, part, AGENT_D, first, place)};
-    matrices W = load_term(be, part, AGENT_W, first, place);
+                    .D = load_agent_term(be, part, AGENT_D, first, place)};
+    matrices W = load_agent_term(be, part, AGENT_W, first, place);
     root_each(be, W, loaded.E);
     discard_each(be, W);
     return loaded;

@@ -12,7 +12,8 @@ typedef enum noise_source {
     NOISE_OF_STATE,
     NOISE_OF_OUTPUT,
     NOISE_OF_FIRST_STATE,
-    NOISE_OF_FIRST_AGENT
+    NOISE_OF_FIRST_AGENT,
+    NOISE_SOURCES
 } noise_source;
 
 /* Items of an agent on a back end, with E E' = W. */

@@ -106,10 +106,11 @@ static shape shape_of(const question *q, int output) {
 }
 
 static void place_inputs(const question *q, batch *work, placed *held) {
-    const dense stacks[] = {q->all.A, q->all.C, q->all.Q, q->all.R, q->all.S, q->all.loss_weight};
-    const int64_t rows[] = {q->d, q->m, q->d, q->m, q->d, 1};
+    const dense stacks[] = {q->all.A, q->all.C, q->all.Q,
+                            q->all.R, q->all.S, [IN_LOSS_WEIGHT] = q->all.loss_weight};
+    const int64_t rows[] = {q->d, q->m, q->d, q->m, q->d, [IN_LOSS_WEIGHT] = 1};
     const c3l_type mixed[] = {C3L_FLOAT32, C3L_INT32,   C3L_FLOAT64,
-                              C3L_INT64,   C3L_FLOAT32, C3L_INT32};
+                              C3L_INT64,   C3L_FLOAT32, [IN_LOSS_WEIGHT] = C3L_INT32};
     for (int i = 0; i <= IN_LOSS_WEIGHT; i++) {
         if (!(ARRAYS_OF[q->kind].inputs & BIT(i)))
             continue;

@@ -146,6 +146,8 @@ SMALL_INLINE lane_mask solve_sized(const small_sink *items, batch_kind kind, boo
     p.R = gather(items, IN_R, m, m, &memory);
     if (kind == BATCH_DARE && items->work->in[IN_S].data)
         p.S = gather(items, IN_S, d, m, &memory);
+    if (kind == BATCH_STEADY && items->work->in[IN_WEIGHT].data)
+        p.weight = gather(items, IN_WEIGHT, d, 1, &memory);
     p.loss_weight = gather_number(items, IN_LOSS_WEIGHT);
     for (int input = IN_A; input <= IN_R; input++)
         prefetch_next(items, &items->work->in[input]);

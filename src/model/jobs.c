@@ -1,4 +1,4 @@
-#include "equations/jobs.h"
+#include "model/jobs.h"
 
 #include "core/arrays.h"
 

@@ -1,6 +1,6 @@
 /* The arithmetic and the memory that each dense solve takes on a well-conditioned problem. */
-#ifndef C3L_EQUATIONS_JOBS_H
-#define C3L_EQUATIONS_JOBS_H
+#ifndef C3L_MODEL_JOBS_H
+#define C3L_MODEL_JOBS_H
 
 #include "core/context.h"
 
