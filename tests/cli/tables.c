@@ -118,6 +118,7 @@ Test(tables, rows_that_start_with_a_hash_count_and_comments_do_not) {
         "# exported\nid,x,label\n1,1,0\n# 9,9,9\n#2,2,1\n# the end\n",
         "# x label\n1 0\n#note\n2 1\n# two rows\n",
         "text,x,label\n\"# a\",1,0\n#b,\"2\",1\n# it's \"done\n",
+        "id x label\n1 1 0\n#2 2 1\n",
         "label,x\n#FF0000,1\n#00FF00,2\n",
         "#,x,label\n1,1,0\n2,2,1\n"};
     EACH(tables) {
@@ -126,7 +127,7 @@ Test(tables, rows_that_start_with_a_hash_count_and_comments_do_not) {
         expect_value(report, "class_rows", "[1,1]");
         expect_value(report, "feature_names", "[\"x\"]");
     }
-    write_text("t.csv", "text,x,label\nhello,1,0\n# of rooms,2,1\n");
+    write_text("t.csv", "text,x,label,note\nhello,1,0,seen\n# of rooms,2,1,\n");
     expect_refusal(2, "line 3|a comment or a row", SELECT);
 }
 

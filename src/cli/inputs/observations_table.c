@@ -63,13 +63,17 @@ static bool open_table(reading *self) {
     io_error error;
     self->table =
         self->width == 1 ? table_open_series(path, &error) : table_open(path, NULL, &error);
-    if (!self->table)
-        return job_fail_io(self->job, &error);
+    if (!self->table) {
+        job_fail_io(self->job, &error);
+        return false;
+    }
     if (!table_has_header(self->table))
         self->table = open_by_time(path, self->table, self->width);
     self->count = table_column_count(self->table);
     self->columns = calloc((size_t)self->count, sizeof *self->columns);
-    return self->columns || memory_ran_out(self->job);
+    if (!self->columns)
+        memory_ran_out(self->job);
+    return self->columns != NULL;
 }
 
 /* A column that may be a time by its name, such as t, is one if there is a value too many. */

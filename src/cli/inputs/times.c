@@ -82,9 +82,10 @@ static double take_digits(const char **text) {
 static double take_clock(const char **text) {
     double unit = 3600;
     double seconds = unit * take_digits(text);
-    for (; **text == ':' && unit > 1; seconds += unit * take_digits(text)) {
+    while (**text == ':' && unit > 1) {
         ++*text;
         unit /= 60;
+        seconds += unit * take_digits(text);
     }
     if (**text == '.' || **text == ',') {
         const char *start = ++*text;
@@ -106,8 +107,9 @@ static double time_of_day(const char *text) {
         text++;
     if (*text == '+' || *text == '-') {
         double sign = *text++ == '+' ? 1 : -1;
+        const char *start = text;
         double offset = take_digits(&text);
-        offset *= offset < 24 && text[-3] < '0' ? 100 : 1; /* +01 or +01:00, against +0100 */
+        offset *= text - start <= 2 ? 100 : 1; /* +01 and +01:00 become +0100 */
         text += *text == ':';
         offset += take_digits(&text);
         seconds -= sign * 60 * (60 * floor(offset / 100) + fmod(offset, 100));

@@ -332,20 +332,21 @@ static bool take_row(io_table *table, const csv_row *row, int part, io_error *er
     return part != table->part || note_line(table, row->line, error);
 }
 
-/* Whether a comment has a cell for each column, with names just where the first row has them. A
- * first cell in capitals may be some language's #N/A. */
+/* Whether a comment has numbers wherever the first row has, but for the first column, which holds
+ * text. A full row that starts in capitals may start with some language's #N/A. */
 static bool looks_like_row(const io_table *table, const csv_row *row) {
     const char *word = row->cells[0] + 1;
-    if (row->count != table_column_count(table))
-        return false;
-    if (table->rows_in_file + table->header.has_names > 0 && strlen(word) > 1 &&
-        (isupper((unsigned char)*word) || (unsigned char)*word > SCHAR_MAX) &&
+    int64_t columns = table_column_count(table);
+    if (row->count == columns && table->rows_in_file + table->header.has_names > 0 &&
+        strlen(word) > 1 && (isupper((unsigned char)*word) || (unsigned char)*word > SCHAR_MAX) &&
         !strpbrk(word, " abcdefghijklmnopqrstuvwxyz"))
         return true;
-    bool is_alike = row->count > 1;
-    for (int64_t i = 0; is_alike && i < row->count; i++)
-        is_alike = csv_cell_is_name(row->cells[i]) == csv_cell_is_name(table_first_cell(table, i));
-    return is_alike;
+    bool is_alike = row->count > 1 && row->count <= columns &&
+                    (table->name_column == 0 || csv_cell_is_name(table_first_cell(table, 0)));
+    for (int64_t i = 1; is_alike && i < columns; i++)
+        if (*table_first_cell(table, i) && !csv_cell_is_name(table_first_cell(table, i)))
+            is_alike = i < row->count && !csv_cell_is_name(row->cells[i]);
+    return is_alike && csv_row_count(row, CELL_WORD) < row->count;
 }
 
 /* No writer quotes text that starts with #, and its row must not vanish. With a space after the #
