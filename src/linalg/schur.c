@@ -2,6 +2,25 @@
 
 #include "core/arrays.h"
 
+backend *borrow_host(backend *be, int64_t size) {
+    if (be->ops->schur)
+        return be;
+    backend *host = &be->context->cpu;
+    host->ops->enter(host, size);
+    return host;
+}
+
+void return_host(backend *be, backend *host) {
+    if (host != be)
+        host->ops->leave(host);
+}
+
+matrix host_copy(backend *be, backend *host, matrix A) {
+    matrix there = scratch_like(host, A);
+    download(be, A, there);
+    return there;
+}
+
 static schur_form scratch_form(backend *be, matrix A) {
     return (schur_form){scratch_like(be, A), scratch_like(be, A), scratch_like(be, A), NAN};
 }
@@ -12,9 +31,8 @@ static void decompose_in_place(backend *host, schur_form *form) {
 }
 
 static void decompose_through_host(backend *be, schur_form *form) {
-    backend *host = &be->context->cpu;
+    backend *host = borrow_host(be, form->T.rows);
     int64_t start = mark(host);
-    host->ops->enter(host, form->T.rows);
     schur_form there = scratch_form(host, form->T);
     download(be, form->T, there.T);
     decompose_in_place(host, &there);
@@ -22,7 +40,7 @@ static void decompose_through_host(backend *be, schur_form *form) {
     upload(be, there.V, form->V);
     upload(be, there.V_inverse, form->V_inverse);
     form->radius = there.radius;
-    host->ops->leave(host);
+    return_host(be, host);
     release_to(host, start);
 }
 

@@ -24,6 +24,8 @@ static residuals measure_residual(backend *be, const riccati *equation, matrix X
     if (form_residual(be, equation, X, E)) {
         measure_units(be, X, scale);
         size = (residuals){relative(be, E, X), relative_in(be, scale, E, X), 0};
+        if (equation->S.data && size.plain > 0)
+            size.plain = fmin(size.plain, relative(be, E, equation->Q));
         if (equation->continuous) {
             size.A_size = scaled_norm(be, scale.size, equation->A, scale.inverse);
             size.plain = norm(be, E) /
@@ -88,12 +90,18 @@ static bool find_stabilising_gain(backend *be, const riccati *equation, matrix X
     return riccati_double(be, &benign, benign.Q, X).converged && riccati_gain(be, &benign, X, F);
 }
 
+static verdict judge_open_loop(backend *be, const riccati *equation) {
+    int64_t start = mark(be);
+    verdict result = judge_stability(be, schur_decompose(be, equation->A), equation->continuous);
+    release_to(be, start);
+    return result;
+}
+
 /* Slow, but it converges from any stabilising gain, and so can tell why there is no answer. */
 static verdict solve_by_newton(backend *be, const riccati *equation, double tolerance, matrix X) {
     int64_t start = mark(be);
     verdict result = {.outcome = NO_SOLUTION};
-    verdict open_loop = judge_stability(be, schur_decompose(be, equation->A), equation->continuous);
-    release_to(be, start);
+    verdict open_loop = judge_open_loop(be, equation);
     matrix F = scratch_like(be, transposed(equation->B));
     fill(be, 0, F);
     if (open_loop.outcome == SOLVED || find_stabilising_gain(be, equation, X, F))
@@ -137,32 +145,70 @@ static doubling first_doubling(backend *be, const riccati *equation, matrix X) {
     return run;
 }
 
-verdict riccati_solve(backend *be, const riccati *equation, double tolerance, matrix X) {
-    report_progress(be, "riccati", 0);
-    double residual = solve_by_reduction(be, equation, tolerance, X);
-    if (!isnan(residual))
-        return (verdict){.outcome = SOLVED, .residual = residual};
+/* SOLVED if the first doubling is certain. The error is infinite unless it converged. */
+static verdict judge_doubling(backend *be, const riccati *equation, doubling run, double tolerance,
+                              matrix X) {
+    if (!run.converged)
+        return (verdict){.outcome = INACCURATE, .error = INFINITY};
+    residuals size = measure_residual(be, equation, X);
+    if (equation->continuous)
+        size.scaled = cayley_residual(run, size.scaled, size.A_size, X.rows);
+    /* A caller's own residual sees to W's condition itself. */
+    bool certain = is_certain(run, size.scaled, tolerance) &&
+                   (equation->residual || is_well_conditioned(be, equation, tolerance, X));
+    return (verdict){.outcome = certain ? SOLVED : INACCURATE,
+                     .residual = size.plain,
+                     .error = doubling_error(run, size.scaled)};
+}
 
-    doubling run = first_doubling(be, equation, X);
-    if (equation->continuous && run.steps == 0)
-        return (verdict){.outcome = SINGULAR};
+/* Leaves X as it is unless it succeeds. */
+static verdict solve_by_deflation(backend *be, const riccati *equation, double tolerance,
+                                  matrix X) {
+    matrix strong = scratch_like(be, X);
+    verdict result = riccati_solve_strong(be, equation, tolerance, strong);
+    if (result.outcome == SOLVED)
+        copy(be, strong, X);
+    discard(be, strong);
+    return result;
+}
+
+static verdict solve_carefully(backend *be, const riccati *equation, doubling run, double tolerance,
+                               matrix X) {
     verdict result = {.outcome = INACCURATE};
-    if (run.converged) {
-        residuals size = measure_residual(be, equation, X);
-        if (equation->continuous)
-            size.scaled = cayley_residual(run, size.scaled, size.A_size, X.rows);
-        /* A caller's own residual sees to W's condition itself. */
-        if (is_certain(run, size.scaled, tolerance) &&
-            (equation->residual || is_well_conditioned(be, equation, tolerance, X)))
-            return (verdict){.outcome = SOLVED,
-                             .residual = size.plain,
-                             .error = doubling_error(run, size.scaled)};
+    if (run.converged)
         result = riccati_newton(be, equation, no_matrix(), tolerance, X);
-    }
     if (result.outcome != SOLVED)
         result = solve_from_wider_shift(be, equation, run.pole, tolerance, X);
     if (result.outcome != SOLVED)
         result = solve_by_newton(be, equation, tolerance, X);
+    return result;
+}
+
+verdict riccati_solve(backend *be, const riccati *equation, double tolerance, matrix X) {
+    /* Round-off that moves a mode off the boundary leaves an estimate of 1e-8 or more. */
+    const double maybe_marginal = 1e-10;
+    report_progress(be, "riccati", 0);
+    double residual = solve_by_reduction(be, equation, tolerance, X);
+    if (!isnan(residual))
+        return (verdict){.outcome = SOLVED, .residual = residual};
+    doubling run = first_doubling(be, equation, X);
+    if (equation->continuous && run.steps == 0)
+        return (verdict){.outcome = SINGULAR};
+    verdict result = judge_doubling(be, equation, run, tolerance, X);
+    if (result.outcome == SOLVED)
+        return result;
+
+    /* Deflation precedes Newton's method, which would solve for the round-off in the data. */
+    if (!(result.error <= maybe_marginal))
+        result = solve_by_deflation(be, equation, tolerance, X);
+    if (result.outcome == NO_SOLUTION)
+        result.radius = judge_open_loop(be, equation).radius;
+    else if (result.outcome != SOLVED) {
+        bool singular = result.outcome == SINGULAR;
+        result = solve_carefully(be, equation, run, tolerance, X);
+        if (singular && result.outcome != SOLVED && result.outcome != NO_SOLUTION)
+            result.outcome = SINGULAR;
+    }
     return with_residual(be, equation, result, X);
 }
 

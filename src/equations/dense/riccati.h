@@ -13,6 +13,8 @@ struct riccati {
     matrix A, B, Q, R;
     matrix S; /* may be absent */
     bool continuous;
+    /* Optional, for a Q that was computed: a vector h, such that h h' bounds its terms. */
+    matrix Q_terms;
     /* Optional. Writes the right side minus X, or returns false if W is singular: for a caller that
      * gets it cheaply from what it needs anyway. The last call is at the solution. */
     bool (*residual)(backend *be, const riccati *equation, matrix X, matrix E);
@@ -62,6 +64,13 @@ bool riccati_precise_gain(backend *be, const riccati *equation, matrix X, double
  * gain is stabilising. */
 verdict riccati_newton(backend *be, const riccati *equation, matrix gain, double tolerance,
                        matrix X);
+
+/* In scratch and from extended precision: the closed loop A - BF, and as H the residual at X. */
+triple riccati_close_loop(backend *be, const riccati *equation, matrix X, matrix F);
+
+/* The solution where modes on the boundary of stability cost nothing, or where all modes do.
+ * INACCURATE for any other equation, and SINGULAR if W is singular to round-off at every X. */
+verdict riccati_solve_strong(backend *be, const riccati *equation, double tolerance, matrix X);
 
 /* Cyclic reduction, unchecked. False, early if it can tell, for an equation that it does not suit.
  */

@@ -47,16 +47,23 @@ static void precise_residual(backend *be, const riccati *equation, matrix X, mat
     release_to(be, start);
 }
 
-/* Solves correction = K' correction K + E, or its continuous counterpart. */
-static outcome newton_step(backend *be, const riccati *equation, matrix X, matrix F, units scale,
-                           matrix correction) {
-    int64_t start = mark(be);
+triple riccati_close_loop(backend *be, const riccati *equation, matrix X, matrix F) {
     double_double K = dd_copy(be, equation->A);
     double_double E = dd_copy(be, equation->Q);
     dd_add_product(be, -1, exactly(equation->B), exactly(F), K);
     precise_residual(be, equation, X, F, K, E);
-    stein step = {.A = transposed(K.high),
-                  .Q = E.high,
+    discard(be, K.low);
+    discard(be, E.low);
+    return (triple){K.high, no_matrix(), E.high};
+}
+
+/* Solves correction = K' correction K + E, or its continuous counterpart. */
+static outcome newton_step(backend *be, const riccati *equation, matrix X, matrix F, units scale,
+                           matrix correction) {
+    int64_t start = mark(be);
+    triple closed = riccati_close_loop(be, equation, X, F);
+    stein step = {.A = transposed(closed.A),
+                  .Q = closed.H,
                   .continuous = equation->continuous,
                   .phase = "refining",
                   .scale = scale};
@@ -88,6 +95,9 @@ verdict riccati_newton(backend *be, const riccati *equation, matrix gain, double
         more = result == SOLVED && refinement_continues(be, &run, scale, correction, X);
     }
     release_to(be, start);
+    /* A cross term can cancel all of Q, and an answer near 0 is judged against that. */
+    if (equation->S.data && !equation->continuous && norm(be, X) < norm(be, equation->Q))
+        run.error *= norm(be, X) / norm(be, equation->Q);
     if (result == SOLVED && !refinement_succeeded(run))
         result = INACCURATE;
     return (verdict){.outcome = result, .error = run.error};
