@@ -72,7 +72,7 @@ job refinement_job(int64_t rows, int64_t cols) {
 }
 
 refinement refinement_start(double tolerance) {
-    return (refinement){tolerance, 0, 0, INFINITY, INFINITY};
+    return (refinement){.tolerance = tolerance, .smallest = INFINITY, .error = INFINITY};
 }
 
 bool refinement_continues(backend *be, refinement *run, units scale, matrix correction, matrix X) {
@@ -84,6 +84,7 @@ bool refinement_continues(backend *be, refinement *run, units scale, matrix corr
         run->error = INFINITY;
         return false;
     }
+    run->ratio = size / run->smallest;
     bool stalled = size >= 0.8 * run->smallest;
     run->stalls += stalled;
     run->error = stalled ? fmax(run->error, change) : change;

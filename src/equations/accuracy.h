@@ -69,6 +69,7 @@ typedef struct refinement {
     double tolerance;
     int steps, stalls;
     double smallest; /* correction so far */
+    double ratio;    /* of the latest correction to the smallest before it */
     double error;    /* relative; estimated from the latest corrections */
 } refinement;
 

@@ -17,7 +17,8 @@ void return_host(backend *be, backend *host) {
 
 matrix host_copy(backend *be, backend *host, matrix A) {
     matrix there = scratch_like(host, A);
-    download(be, A, there);
+    if (!is_empty(A))
+        download(be, A, there);
     return there;
 }
 

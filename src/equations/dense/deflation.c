@@ -139,21 +139,18 @@ static void project_out(backend *host, scaled_equation e, free_modes modes, matr
 /* First by the zero pattern, then by eigenvectors. The smaller equation is searched again. */
 static deflation deflate_on_host(backend *host, scaled_equation e, bool *costs_nothing) {
     int64_t d = e.A.rows;
-    deflation result = {.stabilisable = true};
+    deflation result = {0};
     int64_t *order = (int64_t *)scratch(host, d, 1).data;
     if (failed(host))
         return result;
     int64_t count = find_free_states(e, order);
     *costs_nothing = count == d;
     free_modes modes = modes_of_states(host, e, order + d - count, count);
-    if (modes.marginal || count < d) {
+    if (!modes.marginal && count < d) {
         spectrum all = classify_modes(host, e.A, e.continuous);
-        if (!modes.marginal) {
-            modes.basis = unseen_marginal_modes(host, all, e.Q, e.terms);
-            modes.units = all.form.units;
-            modes.marginal = modes.basis.cols > 0;
-        }
-        result.stabilisable = !modes.marginal || reaches_marginal_modes(host, all, e.B);
+        modes.basis = unseen_marginal_modes(host, all, e.Q, e.terms);
+        modes.units = all.form.units;
+        modes.marginal = modes.basis.cols > 0;
     }
     result.found = modes.basis.cols > 0;
     result.marginal = modes.marginal;
@@ -186,4 +183,15 @@ deflation deflate(backend *be, const riccati *equation) {
     }
     return_host(be, host);
     return result;
+}
+
+bool is_stabilisable(backend *be, const riccati *equation) {
+    backend *host = borrow_host(be, equation->A.rows);
+    int64_t start = mark(host);
+    scaled_equation e = scale_on_host(be, host, equation);
+    spectrum modes = classify_modes(host, e.A, e.continuous);
+    bool reaches = isnan(modes.form.size) || reaches_lasting_modes(host, modes, e.B);
+    release_to(host, start);
+    return_host(be, host);
+    return reaches;
 }

@@ -10,12 +10,14 @@
 typedef struct deflation {
     matrix U, E;
     bool found;
-    bool marginal;     /* some mode taken out is on the boundary */
-    bool stabilisable; /* B reaches every mode on the boundary */
+    bool marginal; /* some mode taken out is on the boundary */
 } deflation;
 
 /* For an equation with Q_terms and no S, in scratch. It finds nothing unless a mode that costs
  * nothing is marginal, or Q is all round-off. Such a Q is set to 0. */
 deflation deflate(backend *be, const riccati *equation);
+
+/* Whether B reaches, by more than round-off, every mode that does not decay. */
+bool is_stabilisable(backend *be, const riccati *equation);
 
 #endif

@@ -104,7 +104,7 @@ verdict filter_solve(backend *be, model system, double tolerance, filter solved)
                     .residual = system.S.data ? correlated_residual : filter_residual,
                     .caller = &task};
     verdict result = riccati_solve(be, &dual, tolerance, solved.P);
-    if (result.outcome != SOLVED || result.error == 0)
+    if (result.outcome != SOLVED || result.error == 0 || result.marginal)
         return result;
     double aim = tolerance / posterior_cancellation(be, system, solved);
     if (aim >= tolerance || is_negligible(result.error, aim))
@@ -115,17 +115,18 @@ verdict filter_solve(backend *be, model system, double tolerance, filter solved)
 void require_filter_solved(backend *be, verdict result) {
     if (result.outcome == NO_SOLUTION)
         fail(be->error, C3L_NO_SOLUTION,
-             "the system is not detectable: A has an unstable mode that C does not see (the "
+             "the system is not detectable: A has a mode that does not decay and that C does not "
+             "see (the "
              "spectral radius is %.10g); add a sensor for that mode, or remove it from the model",
              result.radius);
     else if (result.outcome == SINGULAR)
         fail(be->error, C3L_NO_SOLUTION,
-             "CPC' + R is singular or overflows in float64, so the gain L is not determined: some "
-             "outputs "
-             "repeat others, or are constant, with almost no noise; drop them from C, or raise R");
+             "CPC' + R is singular or overflows in float64, so the gain L is not determined: there "
+             "are more outputs than independent noises, or some repeat others or are constant, "
+             "with almost no noise; drop them from C, or raise R");
     else if (result.outcome != SOLVED)
         fail(be->error, C3L_INACCURATE,
-             "no stable filter was found to the tolerance: A has a mode on or very near the unit "
+             "no stable filter was found to the tolerance: A has a mode very near the unit "
              "circle that Q hardly drives or C hardly sees, or the answer overflows; add noise to "
              "Q or a sensor to C, rescale the states, or raise the tolerance");
 }

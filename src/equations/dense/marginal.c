@@ -218,12 +218,12 @@ static bool reaches_cluster(cluster *c, matrix B) {
     return c->space.rank == c->size;
 }
 
-bool reaches_marginal_modes(backend *host, spectrum modes, matrix B) {
+bool reaches_lasting_modes(backend *host, spectrum modes, matrix B) {
     bool reaches = true;
-    for (int64_t label = 0; reaches && label < modes.clusters; label++) {
+    for (int64_t label = UNSTABLE_MODE; reaches && label < modes.clusters; label++) {
         int64_t start = mark(host);
         cluster c = isolate_cluster(host, modes.form, label, false);
-        reaches = !failed(host) && reaches_cluster(&c, B);
+        reaches = !failed(host) && (c.size == 0 || reaches_cluster(&c, B));
         release_to(host, start);
     }
     return reaches;

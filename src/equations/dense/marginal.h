@@ -6,7 +6,7 @@
 #include "linalg/complex_schur.h"
 
 /* The labels of eigenvalues. Marginal ones are in clusters, which are numbered from 0. */
-enum { STABLE_MODE = -1, UNSTABLE_MODE = -2 };
+enum { STABLE_MODE = -2, UNSTABLE_MODE = -1 };
 
 typedef struct spectrum {
     complex_schur form;
@@ -21,8 +21,8 @@ spectrum classify_modes(backend *host, matrix A, bool continuous);
  * units. */
 complex_matrix unseen_marginal_modes(backend *host, spectrum modes, matrix H, matrix terms);
 
-/* Whether B reaches every marginal mode. */
-bool reaches_marginal_modes(backend *host, spectrum modes, matrix B);
+/* Whether B reaches every mode that is marginal or unstable. */
+bool reaches_lasting_modes(backend *host, spectrum modes, matrix B);
 
 /* An entry's round-off, over the size of the terms that sum to it. */
 #define ENTRY_ROUND_OFF 0x1p-50

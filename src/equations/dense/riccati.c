@@ -2,6 +2,7 @@
 #include "equations/dense/riccati.h"
 
 #include "equations/dense/cayley.h"
+#include "equations/dense/deflation.h"
 #include "equations/dense/gain.h"
 
 #include <float.h>
@@ -181,6 +182,8 @@ static verdict solve_carefully(backend *be, const riccati *equation, doubling ru
         result = solve_from_wider_shift(be, equation, run.pole, tolerance, X);
     if (result.outcome != SOLVED)
         result = solve_by_newton(be, equation, tolerance, X);
+    if (result.outcome != SOLVED && !is_stabilisable(be, equation))
+        result.outcome = NO_SOLUTION;
     return result;
 }
 
@@ -201,14 +204,10 @@ verdict riccati_solve(backend *be, const riccati *equation, double tolerance, ma
     /* Deflation precedes Newton's method, which would solve for the round-off in the data. */
     if (!(result.error <= maybe_marginal))
         result = solve_by_deflation(be, equation, tolerance, X);
-    if (result.outcome == NO_SOLUTION)
-        result.radius = judge_open_loop(be, equation).radius;
-    else if (result.outcome != SOLVED) {
-        bool singular = result.outcome == SINGULAR;
+    if (result.outcome == INACCURATE)
         result = solve_carefully(be, equation, run, tolerance, X);
-        if (singular && result.outcome != SOLVED && result.outcome != NO_SOLUTION)
-            result.outcome = SINGULAR;
-    }
+    else if (result.outcome != SOLVED)
+        result.radius = judge_open_loop(be, equation).radius;
     return with_residual(be, equation, result, X);
 }
 
@@ -234,7 +233,8 @@ bool riccati_accurate_gain(backend *be, const riccati *equation, matrix X, doubl
 void require_dare_solved(backend *be, verdict result) {
     if (result.outcome == NO_SOLUTION)
         fail(be->error, C3L_NO_SOLUTION,
-             "the system is not stabilisable: A has an unstable mode that B does not reach (the "
+             "the system is not stabilisable: A has a mode that does not decay and that B does not "
+             "reach (the "
              "spectral radius is %.10g); add an input for that mode, or remove it from the model",
              result.radius);
     else if (result.outcome == SINGULAR)

@@ -100,5 +100,7 @@ verdict riccati_newton(backend *be, const riccati *equation, matrix gain, double
         run.error *= norm(be, X) / norm(be, equation->Q);
     if (result == SOLVED && !refinement_succeeded(run))
         result = INACCURATE;
-    return (verdict){.outcome = result, .error = run.error};
+    /* The corrections only halve to the end where the solution is a double root. */
+    bool marginal = result == SOLVED && fabs(run.ratio - 0.5) < 0.01 && run.steps > 2;
+    return (verdict){.outcome = result, .marginal = marginal, .error = run.error};
 }

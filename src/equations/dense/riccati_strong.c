@@ -63,17 +63,29 @@ static bool generalised_gain(backend *be, const riccati *equation, matrix X, mat
     return regular;
 }
 
-/* Takes steps of the Riccati recursion from X until W is regular, which it then stays. */
-static bool reach_regular_W(backend *be, const riccati *equation, matrix X, matrix F) {
-    int64_t most = X.rows < MOST_DELAYS ? X.rows : MOST_DELAYS;
+static bool is_round_off(backend *be, matrix E, matrix terms) {
+    replace_up_to(be, terms, 0, 1, terms);
+    divide_rows(be, E, terms, E);
+    divide_columns(be, E, terms, E);
+    return largest_magnitude(be, E) <= ENTRY_ROUND_OFF;
+}
+
+/* Takes steps of the Riccati recursion from X until W is regular, which it then stays. It never
+ * will be once X stands still, or after as many steps as there are states. */
+static outcome reach_regular_W(backend *be, const riccati *equation, matrix X, matrix F) {
     for (int64_t step = 0; !generalised_gain(be, equation, X, F); step++) {
-        if (step > most || equation->continuous || failed(be))
-            return false;
+        if (step > MOST_DELAYS || equation->continuous || !isfinite(norm(be, X)))
+            return INACCURATE;
         int64_t start = mark(be);
-        add(be, 1, riccati_close_loop(be, equation, X, F).H, X);
+        matrix change = riccati_close_loop(be, equation, X, F).H;
+        matrix terms = terms_of_residual(be, equation, X, F);
+        add(be, 1, change, X);
+        bool settled = is_round_off(be, change, terms) && step > 0;
         release_to(be, start);
+        if ((settled || step > X.rows) && !generalised_gain(be, equation, X, F))
+            return SINGULAR;
     }
-    return true;
+    return SOLVED;
 }
 
 /* In scratch: the equation of the solution minus X, which has no cross term. */
@@ -122,12 +134,13 @@ static verdict solve_from(backend *be, const riccati *equation, bool any, double
     if (!isfinite(norm(be, shifted.Q) + norm(be, shifted.Q_terms)))
         return result;
     deflation kept = deflate(be, &shifted);
-    if (!kept.stabilisable)
+    if (kept.marginal && !is_stabilisable(be, &shifted))
         return (verdict){.outcome = NO_SOLUTION};
-    if (kept.found && (kept.marginal || any) &&
-        solve_kept(be, shifted, kept, tolerance, X).outcome == SOLVED &&
-        solves(be, equation, shifted.Q_terms, tolerance, X, F))
-        result = (verdict){.outcome = SOLVED, .marginal = kept.marginal};
+    if (!kept.found || !(kept.marginal || any))
+        return result;
+    verdict rest = solve_kept(be, shifted, kept, tolerance, X);
+    if (rest.outcome == SOLVED && solves(be, equation, shifted.Q_terms, tolerance, X, F))
+        result = (verdict){.outcome = SOLVED, .marginal = kept.marginal || rest.marginal};
     return result;
 }
 
@@ -142,9 +155,9 @@ verdict riccati_solve_strong(backend *be, const riccati *equation, double tolera
     require_memory(be, refinement_job(2 * X.rows, equation->B.cols));
     int64_t start = mark(be);
     matrix F = scratch_like(be, transposed(equation->B));
-    verdict result = {.outcome = SINGULAR};
     fill(be, 0, X);
-    if (reach_regular_W(be, equation, X, F)) {
+    verdict result = {.outcome = reach_regular_W(be, equation, X, F)};
+    if (result.outcome == SOLVED) {
         bool shifted = equation->continuous || equation->S.data || norm(be, X) > 0;
         int64_t before = mark(be);
         result = solve_from(be, equation, true, tolerance, X, F);
