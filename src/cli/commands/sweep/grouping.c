@@ -65,3 +65,13 @@ void grouping_by_doubling(grouping *self, int64_t most) {
         grouping_add(self, member, starts_run ? self->count : self->count - 1);
     }
 }
+
+bool grouping_by_identical_blocks(cli_job *job, const c3l_steady *steady, grouping *self) {
+    double *sets = memory_allocate(job, "the groups", self->members);
+    bool ok = sets && job_check(job, c3l_steady_get_array(steady, "state_groups",
+                                                          c3l_array_vector(sets, self->members)));
+    for (int64_t state = 0; ok && state < self->members; state++)
+        grouping_add(self, state, (int64_t)sets[state]);
+    free(sets);
+    return ok;
+}

@@ -30,7 +30,6 @@ void grouping_label(grouping *self, const char *noun);
  * up to `most` of them; and with a group for each set of blocks that have equal matrices. */
 bool grouping_by_flag(cli_job *job, grouping *self);
 void grouping_by_doubling(grouping *self, int64_t most);
-bool grouping_by_identical_blocks(cli_job *job, const system_matrices *system,
-                                  const c3l_steady *steady, grouping *self);
+bool grouping_by_identical_blocks(cli_job *job, const c3l_steady *steady, grouping *self);
 
 #endif

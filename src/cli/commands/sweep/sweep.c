@@ -15,20 +15,17 @@ static const flag_spec FLAG_NATS_RANGE = {"nats", "FROM:TO:COUNT", "The same in 
 
 /* --groups is checked before the solve, and the blocks are known only after it. */
 static bool solve_and_group(cli_job *job, c3l_steady **steady, grouping *sets) {
-    system_file source = {0};
-    system_matrices matrices = {0};
+    double states = 0;
     c3l_system *system = NULL;
     bool has_runs = job_has(job, &FLAG_GROUPS);
-    bool ok = system_file_load(&source, job, FOR_STEADY_STATE) &&
-              grouping_create(job, source.states, sets) &&
+    bool ok = system_file_read(job, FOR_STEADY_STATE, &system) &&
+              job_check(job, c3l_system_get_number(system, "states", &states)) &&
+              grouping_create(job, (int64_t)states, sets) &&
               (!has_runs || grouping_by_flag(job, sets)) &&
-              system_file_create_keeping(&source, &matrices, &system) &&
               system_solve_steady(job, system, steady) &&
-              (has_runs || grouping_by_identical_blocks(job, &matrices, *steady, sets));
+              (has_runs || grouping_by_identical_blocks(job, *steady, sets));
     grouping_label(sets, "state");
     c3l_system_destroy(system);
-    system_matrices_free(&matrices);
-    input_file_close(&source.file);
     return ok;
 }
 
