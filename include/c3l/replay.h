@@ -29,8 +29,10 @@ typedef struct c3l_replay c3l_replay;
 
 typedef enum c3l_targets { C3L_LABELS = 0, C3L_REAL_TARGETS = 1 } c3l_targets;
 
-/* An empty buffer. `outputs` counts the classes, or the real targets of one row. It reads the
- * options "sigma", "ridge", "eta", "gamma" and "raw_features". The policies are:
+/* An empty buffer. `outputs` counts the real targets of one row, or the classes; with 0 classes, it
+ * adds them as their labels come. It reads the options "sigma", "ridge", "eta", "gamma" and
+ * "raw_features", which only scores, "infors" and "infogs" depend on. The policies are:
+ *   "trusted"     herding, with each target checked by a vote of recent rows; the one to start with
  *   "infors"      reservoir sampling among the rows whose MIC passes a running threshold
  *   "infogs"      greedy swaps by MIC; the one policy whose choices depend on the batches' sizes
  *   "reservoir"   a uniform sample
@@ -38,6 +40,9 @@ typedef enum c3l_targets { C3L_LABELS = 0, C3L_REAL_TARGETS = 1 } c3l_targets;
  *   "balanced"    a uniform sample of each class, in equal shares; needs labels
  *   "gss"         GSS-Greedy, where a row of features is the example's gradient
  *   "herding"     equal shares whose means follow the classes' means; needs labels
+ *
+ * "reservoir", "weighted" and "balanced" never read features. Their `width` may be 0, and their
+ * features c3l_array_none(), but a buffer that was offered rows without features cannot score.
  *
  * In an "auto" context a buffer starts on the CPU, and moves to the GPU for good when it is first
  * given an array that lies there, or rows to score that repay the move. */
@@ -65,6 +70,14 @@ C3L_API c3l_status c3l_replay_offer(c3l_replay *replay, c3l_array features, c3l_
 C3L_API c3l_status c3l_replay_refresh(c3l_replay *replay, c3l_array slots, c3l_array positions,
                                       c3l_array features);
 
+/* Changes the number of slots, and adds classes unless `outputs` is 0. New slots go to the next
+ * rows. A buffer that shrinks gives up the points that its policy values least, or else random
+ * ones, and moves the rest to the first slots. `sources` gets, for each of the new slots, the slot
+ * that its point had, or -1; it may be c3l_array_none(). After a failure the buffer is as it was.
+ */
+C3L_API c3l_status c3l_replay_resize(c3l_replay *replay, int64_t slots, int64_t outputs,
+                                     c3l_array sources);
+
 /* Fills `slots` with distinct stored slots, drawn uniformly, and `positions`, unless it is
  * c3l_array_none(), with their points' positions. It cannot be longer than "stored". Sampling
  * changes later samples, and never what the buffer keeps. */
@@ -84,7 +97,7 @@ C3L_API c3l_status c3l_replay_score_stored(const c3l_replay *replay, const char 
  *   "seen"         how many rows were offered, which is the next row's position
  *   "admissions"   how many of them were put in a slot, however briefly
  * and the settings: "slots", "width", "targets" (a c3l_targets), "outputs", "seed" (exact up to
- * 2^53), "sigma", "ridge", "eta", "gamma" and "raw_features". */
+ * 2^53), "sigma", "ridge", "eta", "gamma", "raw_features" and "grows_classes". */
 C3L_API c3l_status c3l_replay_get_number(const c3l_replay *replay, const char *name, double *value);
 
 /* "policy". The text is static. */

@@ -34,10 +34,10 @@ static __device__ __forceinline__ double copy_features(linear_model model, devic
     for (int first = (int)LANE; first < dimension; first += ahead * WARP) {
         number loaded[ahead];
         for (int step = 0, i = first; step < ahead; step++, i += WARP)
-            loaded[step] = i < width ? from[i] : 1;
+            loaded[step] = i < width ? from[i] : 0;
         for (int step = 0, i = first; step < ahead; step++, i += WARP)
             if (i < dimension) {
-                double x = model.scale * (double)loaded[step];
+                double x = i < width ? model.scale * (double)loaded[step] : model.bias;
                 to[i] = x;
                 squares += x * x;
             }

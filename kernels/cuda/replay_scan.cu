@@ -37,6 +37,12 @@ TEAM void group_set(double *place, double value) {
         *place = value;
 }
 
+TEAM double group_distance(const double *a, const double *b, int64_t length) {
+    double total = 0;
+    GROUP_SUM(total, i, length, (a[i] - b[i]) * (a[i] - b[i]));
+    return total;
+}
+
 TEAM_ROUTINE double team_dot(const double *a, const double *b, int64_t length) {
     __shared__ double of_warp[MOST_SCAN_WARPS];
     double own = 0;
@@ -112,11 +118,13 @@ TEAM long long lesser_index(const double *x, long long i, long long j) {
     return x[i] < x[j] || (x[i] == x[j] && i < j) ? i : j;
 }
 
-TEAM_ROUTINE int64_t team_least(const double *x, int64_t length) {
+/* The least of the entries that come after entry `last` in that order, or of all if it is -1. */
+TEAM_ROUTINE int64_t least_after(const double *x, int64_t length, int64_t last) {
     __shared__ long long of_warp[MOST_SCAN_WARPS];
     long long own = -1;
     FOR_EACH(i, length) {
-        own = x[i] < HUGE_VAL ? lesser_index(x, own, i) : own;
+        if (x[i] < HUGE_VAL && (last < 0 || (i != last && lesser_index(x, last, i) == last)))
+            own = lesser_index(x, own, i);
     }
     for (int bit = WARP / 2; bit > 0; bit /= 2)
         own = lesser_index(x, own, __shfl_xor_sync(WHOLE_WARP, own, bit));
@@ -126,6 +134,83 @@ TEAM_ROUTINE int64_t team_least(const double *x, int64_t length) {
     for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
         own = lesser_index(x, own, of_warp[warp]);
     return own;
+}
+
+TEAM int64_t team_least(const double *x, int64_t length) {
+    return least_after(x, length, -1);
+}
+
+TEAM_ROUTINE int64_t team_least_few(const double *x, int64_t length, int64_t most,
+                                    double *indices) {
+    int64_t count = 0;
+    for (int64_t last = -1; count < most && (last = least_after(x, length, last)) >= 0; count++)
+        if (threadIdx.x == 0)
+            indices[count] = (double)last;
+    team_sync();
+    return count;
+}
+
+/* Each warp counts its own stretch, and then lists it after those of the warps before. */
+TEAM_ROUTINE int64_t team_list(const double *x, int64_t length, double value, double *indices) {
+    __shared__ int of_warp[MOST_SCAN_WARPS];
+    int64_t warps = blockDim.x / WARP, warp = after_sync(threadIdx.x / WARP);
+    int64_t first = length * warp / warps, end = length * (warp + 1) / warps;
+    double own = 0;
+    GROUP_SUM(own, i, end - first, x[first + i] == value ? 1.0 : 0.0);
+    if (LANE == 0)
+        of_warp[warp] = (int)own;
+    team_sync();
+    int64_t place = 0, total = 0;
+    for (int64_t other = 0; other < warps; total += of_warp[other++])
+        place = other == warp ? total : place;
+    for (int64_t i = first + LANE; i - LANE < end; i += WARP) {
+        bool is_listed = i < end && x[i] == value;
+        unsigned listed = __ballot_sync(WHOLE_WARP, is_listed);
+        if (is_listed)
+            indices[place + __popc(listed & ((1U << LANE) - 1))] = (double)i;
+        place += __popc(listed);
+    }
+    team_sync();
+    return total;
+}
+
+typedef struct member {
+    double distance, slot;
+} member;
+
+TEAM member nearer_member(member a, member b) {
+    return b.distance < a.distance || (b.distance == a.distance && b.slot < a.slot) ? b : a;
+}
+
+/* Lane n keeps the warp's nearest member to wanted point n. */
+TEAM member measure_member(const member_search &search, int64_t count, int64_t slot,
+                           member nearest) {
+    const double *point = column_of(search.points, slot);
+    int64_t k = search.outputs;
+    for (int64_t n = 0; n < count; n++) {
+        const double *wanted = column_of(search.wanted, n);
+        member own = {group_distance(point + k, wanted + k, search.width), (double)slot};
+        if (search.level > 0)
+            own.distance += search.level * group_distance(point, wanted, k);
+        nearest = LANE == n ? nearer_member(nearest, own) : nearest;
+    }
+    return nearest;
+}
+
+TEAM_ROUTINE void team_nearest(member_search search, int64_t count, double *slots) {
+    __shared__ member of_warp[MOST_SCAN_WARPS][LOOKAHEAD];
+    member nearest = {HUGE_VAL, NO_SLOT};
+    FOR_EACH_BY_GROUP(j, search.count) {
+        nearest = measure_member(search, count, (int64_t)search.members[j], nearest);
+    }
+    if (LANE < LOOKAHEAD)
+        of_warp[threadIdx.x / WARP][LANE] = nearest;
+    FOR_EACH(n, count) {
+        for (unsigned warp = 1; warp < blockDim.x / WARP; warp++)
+            nearest = nearer_member(nearest, of_warp[warp][n]);
+        slots[n] = nearest.slot;
+    }
+    team_sync();
 }
 
 #include "kernels/shared/replay/scans.h"

@@ -49,18 +49,24 @@ static int64_t slot_to_take(const c3l_replay *buffer, int64_t position, int64_t 
     return enters ? draw_slot(buffer, position, label) : NO_SLOT;
 }
 
-static int64_t choose_by_class(c3l_replay *buffer, int64_t position, double given) {
+static int64_t choose_by_class(c3l_replay *buffer, int64_t position, double given,
+                               int64_t vacancy) {
     int64_t slots = buffer->settings.slots;
     int64_t label = (int64_t)given;
     double seen = ++buffer->memo[slots + label];
-    int64_t slot = position < slots ? position : slot_to_take(buffer, position, label, seen);
+    int64_t slot = vacancy != NO_SLOT ? vacancy : slot_to_take(buffer, position, label, seen);
     if (slot == NO_SLOT)
         return NO_SLOT;
-    if (position >= slots)
+    if (vacancy == NO_SLOT)
         buffer->index[(int64_t)buffer->memo[slot]]--;
     buffer->index[label]++;
     buffer->memo[slot] = (double)label;
     return slot;
+}
+
+/* Every class's first slot is worth more than any class's second. */
+static double worth_by_class(const c3l_replay *buffer, int64_t slot, double *tallies) {
+    return -tallies[(int64_t)buffer->memo[slot]]++;
 }
 
 const replay_policy BALANCED_POLICY = {.name = "balanced",
@@ -68,4 +74,5 @@ const replay_policy BALANCED_POLICY = {.name = "balanced",
                                        .scan = SCAN_PUT,
                                        .memo_shape = labels_and_counts,
                                        .choose = choose_by_class,
-                                       .restore = count_shares};
+                                       .restore = count_shares,
+                                       .worth = worth_by_class};

@@ -7,14 +7,21 @@
 #include <stdlib.h>
 
 linear_model model_of(replay_settings settings) {
-    bool has_bias = !settings.raw_features;
+    bool has_bias = !settings.raw_features || settings.width == 0;
+    double scale = has_bias ? 1 / sqrt((double)settings.width + 1) : 1;
     return (linear_model){.outputs = settings.outputs,
                           .width = settings.width,
                           .dimension = settings.width + has_bias,
-                          .scale = has_bias ? 1 / sqrt((double)settings.width + 1) : 1,
+                          .scale = scale,
+                          .bias = scale,
                           .variance = settings.sigma * settings.sigma,
                           .ridge = settings.ridge,
                           .eta = settings.eta};
+}
+
+void set_feature_unit(c3l_replay *buffer, double unit) {
+    buffer->extras.feature_unit = unit;
+    buffer->model.scale = buffer->model.bias / (unit > 0 ? unit : 1);
 }
 
 static void require_size(error *sink, const char *name, int64_t size, int64_t limit) {
@@ -27,7 +34,13 @@ static void require_size(error *sink, const char *name, int64_t size, int64_t li
 bool require_settings(c3l_context *context, const replay_policy *rule, replay_settings settings) {
     error *sink = &context->error;
     require_size(sink, "slots", settings.slots, C3L_MAX_SLOTS);
-    require_size(sink, "width", settings.width, C3L_MAX_DIMENSION);
+    if (settings.width == 0 && !rule->choose)
+        fail(sink, C3L_INVALID_ARGUMENT,
+             "width is 0, but the policy \"%s\" chooses by features; give some, or use "
+             "\"balanced\" or \"reservoir\"",
+             rule->name);
+    if (settings.width != 0)
+        require_size(sink, "width", settings.width, C3L_MAX_DIMENSION);
     require_size(sink, settings.targets == C3L_LABELS ? "the number of classes" : "outputs",
                  settings.outputs, C3L_MAX_DIMENSION);
     if (settings.targets != C3L_LABELS && settings.targets != C3L_REAL_TARGETS)
@@ -35,7 +48,7 @@ bool require_settings(c3l_context *context, const replay_policy *rule, replay_se
     if (rule->needs_labels && settings.targets != C3L_LABELS)
         fail(sink, C3L_INVALID_ARGUMENT,
              "the policy \"%s\" needs class labels; for real targets use another, such as "
-             "\"infors\" or \"reservoir\"",
+             "\"trusted\" or \"reservoir\"",
              rule->name);
     return sink->status == C3L_OK;
 }
@@ -44,12 +57,19 @@ static shape shape_of_part(const c3l_replay *buffer, buffer_part part) {
     int64_t length = buffer->model.outputs + buffer->model.dimension;
     int64_t slots = buffer->settings.slots;
     int64_t order = fewer(slots, buffer->model.dimension);
+    scan_kind policy = buffer->policy->scan;
     switch (part) {
     case PART_POINTS:
         return (shape){length, slots};
     case PART_MEMO:
         return buffer->policy->choose ? (shape){0, 0}
                                       : memo_shape_of(buffer->policy, buffer->model, slots);
+    case PART_GROUPS:
+        return (shape){is_herding(policy) ? slots : 0, 1};
+    case PART_VOTERS:
+        return (shape){length - first_herded(policy, buffer->model), window_length(policy)};
+    case PART_VOTER_NOTES:
+        return (shape){window_length(policy), VOTER_NOTES};
     case PART_POSTERIOR:
         return (shape){length + order, order};
     case PART_FACTOR:
@@ -116,8 +136,8 @@ static void reserve_host_arrays(c3l_context *context, c3l_replay *buffer) {
     }
 }
 
-c3l_replay *buffer_new(c3l_context *context, const replay_policy *rule, replay_settings settings) {
-    backend *be = call_enter(context, (job){settings.slots, settings.width, 0, 0, NULL, 0});
+c3l_replay *buffer_new_on(backend *be, const replay_policy *rule, replay_settings settings) {
+    c3l_context *context = be->context;
     c3l_replay *made = allocate_object(context, sizeof *made);
     if (!made)
         return NULL;
@@ -132,6 +152,11 @@ c3l_replay *buffer_new(c3l_context *context, const replay_policy *rule, replay_s
     reserve_parts(made, PART_POINTS, end);
     reserve_host_arrays(context, made);
     return made;
+}
+
+c3l_replay *buffer_new(c3l_context *context, const replay_policy *rule, replay_settings settings) {
+    backend *be = call_enter(context, (job){settings.slots, settings.width, 0, 0, NULL, 0});
+    return be ? buffer_new_on(be, rule, settings) : NULL;
 }
 
 bool buffer_expect(c3l_context *context, c3l_replay **replay) {
@@ -154,22 +179,27 @@ c3l_status c3l_replay_create(c3l_context *context, const char *policy, int64_t s
                              const c3l_options *options, c3l_replay **replay) {
     if (!buffer_expect(context, replay) || !require_pointer(context, policy, "policy"))
         return call_end(context);
-    const replay_policy *rule = find_policy(policy);
+    const replay_policy *rule = find_policy(policy, targets);
     if (!rule)
-        return fail_unknown_name(context, policy,
-                                 "infors, infogs, reservoir, weighted, balanced, gss or herding");
+        return fail_unknown_name(
+            context, policy,
+            "trusted, infors, infogs, reservoir, weighted, balanced, gss or herding");
+    bool grows_classes = targets == C3L_LABELS && outputs == 0;
     replay_settings settings = {.slots = slots,
                                 .width = width,
                                 .targets = targets,
-                                .outputs = outputs,
+                                .outputs = grows_classes ? 1 : outputs,
                                 .seed = seed,
                                 .raw_features = (int64_t)option_value(options, OPTION_RAW_FEATURES),
                                 .sigma = option_value(options, OPTION_SIGMA),
                                 .ridge = option_value(options, OPTION_RIDGE),
                                 .eta = option_value(options, OPTION_ETA),
                                 .gamma = option_value(options, OPTION_GAMMA)};
-    bool is_valid = require_settings(context, rule, settings);
-    return buffer_deliver(context, is_valid ? buffer_new(context, rule, settings) : NULL, replay);
+    c3l_replay *made =
+        require_settings(context, rule, settings) ? buffer_new(context, rule, settings) : NULL;
+    if (made)
+        made->extras.grows_classes = grows_classes;
+    return buffer_deliver(context, made, replay);
 }
 
 void c3l_replay_destroy(c3l_replay *replay) {

@@ -8,7 +8,7 @@
 
 #include <c3l/replay.h>
 
-/* Fixed at creation. A checkpoint holds this struct as it is. */
+/* A checkpoint holds this struct as it is. */
 typedef struct replay_settings {
     int64_t slots, width, targets, outputs;
     uint64_t seed;
@@ -16,12 +16,25 @@ typedef struct replay_settings {
     double sigma, ridge, eta, gamma;
 } replay_settings;
 
+#define LEAST_FEATURE_UNIT 1e-100
+
+/* What version 2 of the checkpoint added, which it too holds as it is. */
+typedef struct replay_extras {
+    trust_counts trust;
+    double feature_unit;    /* what "infogs" divides features by; 0 until it has seen some */
+    int64_t grows_classes;  /* 1 if a new label adds classes */
+    int64_t lacks_features; /* 1 once a row has come without them */
+} replay_extras;
+
 /* The matrices that lie on the buffer's device. The last three come with the first fit. */
 typedef enum buffer_part {
-    PART_POINTS,    /* a column [y; x] for each slot */
-    PART_MEMO,      /* the policy's own, if it chooses in a scan */
+    PART_POINTS, /* a column [y; x] for each slot */
+    PART_MEMO,   /* the policy's own, if it chooses in a scan */
+    PART_GROUPS, /* each slot's class or cell, under a herding policy */
+    PART_VOTERS, /* these two are the window of "trusted" */
+    PART_VOTER_NOTES,
     PART_POSTERIOR, /* in either form of kernels/shared/replay/job.h */
-    PART_FACTOR,    /* these two are room for a refit, which so cannot run out of memory */
+    PART_FACTOR,    /* these two are workspace for a refit, which so cannot run out of memory */
     PART_SPARE,
     PART_COUNT
 } buffer_part;
@@ -34,6 +47,7 @@ struct c3l_replay {
 
     matrix parts[PART_COUNT];
     stream_counts counts;
+    replay_extras extras;
     int64_t admissions, samples; /* the second counts the slots that were ever drawn */
     bool is_fitted;              /* always, between calls, for a policy that scores */
     bool is_damaged;             /* by a call that failed after it began to change the buffer */
@@ -59,6 +73,11 @@ static inline const struct replay_ops *ops_of(const c3l_replay *buffer) {
     return buffer->be->ops->replay;
 }
 
+/* How many voters the window holds. */
+static inline int64_t voters_held(const replay_policy *rule, trust_counts trust) {
+    return fewer(trust.entered, window_length(rule->scan));
+}
+
 linear_model model_of(replay_settings settings);
 bool require_settings(c3l_context *context, const replay_policy *rule, replay_settings settings);
 
@@ -66,6 +85,9 @@ bool require_settings(c3l_context *context, const replay_policy *rule, replay_se
 bool buffer_expect(c3l_context *context, c3l_replay **replay);
 /* Enters the context's device and makes an empty buffer there; NULL on failure. */
 c3l_replay *buffer_new(c3l_context *context, const replay_policy *rule, replay_settings settings);
+/* The same on a device that is entered. The caller destroys the buffer even after a failure. */
+c3l_replay *buffer_new_on(backend *be, const replay_policy *rule, replay_settings settings);
+void set_feature_unit(c3l_replay *buffer, double unit);
 /* Ends the call, and gives the caller the buffer or, on failure, destroys it. */
 c3l_status buffer_deliver(c3l_context *context, c3l_replay *made, c3l_replay **replay);
 

@@ -1,4 +1,4 @@
-/* A buffer as bytes. docs/replay.md specifies the format. */
+/* A buffer as bytes. docs/formats.md specifies the format. */
 #include "core/checksum.h"
 #include "core/options.h"
 #include "replay/posterior.h"
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 static const char MAGIC[8] = {'c', '3', 'l', 'r', 'e', 'p', 'l', 'y'};
 
@@ -17,13 +17,21 @@ typedef struct checkpoint_header {
     replay_settings settings;
     stream_counts counts;
     int64_t admissions, samples, note_size;
+    replay_extras extras; /* from version 2 */
 } checkpoint_header;
 
-_Static_assert(sizeof(checkpoint_header) == 208, "the header's layout is part of the format");
+_Static_assert(offsetof(checkpoint_header, extras) == 208 && sizeof(checkpoint_header) == 280,
+               "the header's layout is part of the format");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints are little-endian");
 
 /* After the header and the positions come these matrices, then the note and the checksum. */
-enum { SECTION_POINTS, SECTION_MEMO, SECTION_POSTERIOR, SECTION_COUNT };
+enum { SECTION_POINTS = 0, SECTION_CELLS = 3, SECTION_COUNT = 6 };
+static const buffer_part SECTIONS[SECTION_COUNT] = {PART_POINTS, PART_MEMO,   PART_POSTERIOR,
+                                                    PART_GROUPS, PART_VOTERS, PART_VOTER_NOTES};
+
+static int64_t header_size(uint64_t version) {
+    return version < 2 ? offsetof(checkpoint_header, extras) : sizeof(checkpoint_header);
+}
 
 typedef struct layout {
     shape shapes[SECTION_COUNT];
@@ -33,10 +41,15 @@ typedef struct layout {
 static layout layout_of(const replay_policy *rule, const checkpoint_header *header) {
     linear_model model = model_of(header->settings);
     int64_t stored = header->counts.stored;
-    layout plan = {.shapes = {{model.outputs + model.dimension, stored},
+    int64_t length = model.outputs + model.dimension;
+    int64_t voters = voters_held(rule, header->extras.trust);
+    layout plan = {.shapes = {{length, stored},
                               memo_shape_of(rule, model, header->settings.slots),
-                              posterior_shape(model, rule->needs_posterior ? stored : 0)},
-                   .note = (int64_t)sizeof *header + stored * (int64_t)sizeof(int64_t)};
+                              posterior_shape(model, rule->needs_posterior ? stored : 0),
+                              {rule->scan == SCAN_CELLS ? stored : 0, 1},
+                              {length - first_herded(rule->scan, model), voters},
+                              {voters, VOTER_NOTES}},
+                   .note = header_size(header->version) + stored * (int64_t)sizeof(int64_t)};
     for (int i = 0; i < SECTION_COUNT; i++) {
         plan.starts[i] = plan.note;
         plan.note += plan.shapes[i].rows * plan.shapes[i].cols * (int64_t)sizeof(double);
@@ -48,15 +61,14 @@ static layout layout_of(const replay_policy *rule, const checkpoint_header *head
 /* Copies the matrices between a buffer and an aligned image of its checkpoint. */
 static void move_sections(const c3l_replay *buffer, layout plan, unsigned char *image,
                           bool is_saving) {
-    static const buffer_part PARTS[SECTION_COUNT] = {PART_POINTS, PART_MEMO, PART_POSTERIOR};
     for (int i = 0; i < SECTION_COUNT; i++) {
         shape size = plan.shapes[i];
         matrix saved =
             column_major((double *)(image + plan.starts[i]), size.rows, size.cols, size.rows);
-        bool is_on_host = i == SECTION_MEMO && buffer->memo;
+        bool is_on_host = SECTIONS[i] == PART_MEMO && buffer->memo;
         backend *be = is_on_host ? &buffer->be->context->cpu : buffer->be;
         matrix held = is_on_host ? column_major(buffer->memo, size.rows, 1, size.rows)
-                                 : block(buffer->parts[PARTS[i]], 0, 0, size.rows, size.cols);
+                                 : block(buffer->parts[SECTIONS[i]], 0, 0, size.rows, size.cols);
         if (!is_empty(held) && is_saving)
             download(be, held, saved);
         else if (!is_empty(held))
@@ -70,7 +82,8 @@ static checkpoint_header header_of(const c3l_replay *buffer) {
                                 .counts = buffer->counts,
                                 .admissions = buffer->admissions,
                                 .samples = buffer->samples,
-                                .note_size = buffer->note_size};
+                                .note_size = buffer->note_size,
+                                .extras = buffer->extras};
     memcpy(header.magic, MAGIC, sizeof MAGIC);
     (void)snprintf(header.policy, sizeof header.policy, "%s", buffer->policy->name);
     if (!buffer->policy->needs_posterior)
@@ -114,12 +127,13 @@ c3l_status c3l_replay_save(const c3l_replay *replay, void *bytes, int64_t capaci
     return status;
 }
 
-/* Whether the bytes are those that some version-1 save wrote. */
+/* Whether the bytes are those that some save wrote. */
 static bool read_header(error *sink, const unsigned char *bytes, int64_t size,
                         checkpoint_header *header) {
     uint32_t sum = 0;
-    bool has_frame = size >= (int64_t)(sizeof *header + sizeof sum);
-    memcpy(header, bytes, (size_t)fewer(size, sizeof *header));
+    memcpy(header, bytes, (size_t)fewer(size, header_size(1)));
+    memcpy(header, bytes, (size_t)fewer(size, header_size(header->version)));
+    bool has_frame = size >= header_size(header->version) + (int64_t)sizeof sum;
     if (has_frame)
         memcpy(&sum, bytes + size - sizeof sum, sizeof sum);
     if (memcmp(header->magic, MAGIC, (size_t)fewer(size, sizeof MAGIC)) != 0)
@@ -149,18 +163,37 @@ static bool is_count(int64_t count, int64_t most) {
     return count >= 0 && count <= most;
 }
 
+static bool is_amount(double amount) {
+    return amount >= 0 && amount < HUGE_VAL;
+}
+
+static bool has_sound_extras(const replay_policy *rule, const checkpoint_header *header) {
+    replay_extras extras = header->extras;
+    trust_counts trust = extras.trust;
+    bool may_have_unit = rule->scan == SCAN_INFOGS && extras.feature_unit > LEAST_FEATURE_UNIT;
+    return is_count(trust.entered, header->counts.seen) && is_count(trust.cells, CELLS) &&
+           is_amount(trust.credit) && isfinite(trust.spread) && is_amount(trust.spread_mass) &&
+           is_amount(trust.level) && is_amount(extras.feature_unit) &&
+           (may_have_unit || extras.feature_unit == 0) &&
+           is_count(extras.grows_classes, header->settings.targets == C3L_LABELS) &&
+           is_count(extras.lacks_features, rule->choose != NULL);
+}
+
+/* Version 1 knew no resizing, so its buffers are as full as they can be. */
 static bool is_consistent(const replay_policy *rule, const checkpoint_header *header) {
     const int64_t exact = (int64_t)1 << 53;
     replay_settings settings = header->settings;
     stream_counts counts = header->counts;
-    return header->version == FORMAT_VERSION && is_count(settings.raw_features, 1) &&
-           option_is_in_range(OPTION_SIGMA, settings.sigma) &&
+    int64_t most_stored = fewer(counts.seen, settings.slots);
+    return header->version > 0 && has_sound_extras(rule, header) &&
+           is_count(settings.raw_features, 1) && option_is_in_range(OPTION_SIGMA, settings.sigma) &&
            option_is_in_range(OPTION_RIDGE, settings.ridge) &&
            option_is_in_range(OPTION_ETA, settings.eta) &&
            option_is_in_range(OPTION_GAMMA, settings.gamma) && is_count(counts.seen, exact) &&
-           counts.stored == fewer(counts.seen, settings.slots) &&
+           is_count(counts.stored, most_stored) &&
+           (header->version > 1 || counts.stored == most_stored) &&
            is_count(counts.passed, counts.seen) && is_count(counts.swaps, exact) &&
-           (rule->scan != SCAN_INFORS || fewer(counts.passed, settings.slots) == counts.stored) &&
+           (rule->scan != SCAN_INFORS || counts.passed >= counts.stored) &&
            is_count(header->admissions, counts.seen) && is_count(header->samples, INT64_MAX / 2) &&
            is_count(header->note_size, (int64_t)header->size) &&
            layout_of(rule, header).size == (int64_t)header->size;
@@ -186,16 +219,47 @@ static bool has_sound_contents(c3l_replay *buffer) {
            (!buffer->policy->restore || buffer->policy->restore(buffer));
 }
 
+static double label_of(const double *targets, int64_t classes) {
+    int64_t label = 0;
+    while (label < classes - 1 && targets[label] == 0)
+        label++;
+    return (double)label;
+}
+
+/* Cells are saved, and must be in range. Classes are read off the points, whose image is spent. */
+static bool read_groups(c3l_replay *buffer, layout plan, unsigned char *image) {
+    int64_t stored = buffer->counts.stored;
+    double *points = (double *)(image + plan.starts[SECTION_POINTS]);
+    const double *cells = (const double *)(image + plan.starts[SECTION_CELLS]);
+    for (int64_t slot = 0; slot < plan.shapes[SECTION_CELLS].rows; slot++)
+        if (!is_label(cells[slot], CELLS))
+            return false;
+    if (!is_herding(buffer->policy->scan) || buffer->policy->scan == SCAN_CELLS || stored == 0)
+        return true;
+    for (int64_t slot = 0; slot < stored; slot++)
+        points[slot] =
+            label_of(points + slot * plan.shapes[SECTION_POINTS].rows, buffer->model.outputs);
+    upload(buffer->be, column_major(points, stored, 1, stored),
+           top_rows(buffer->parts[PART_GROUPS], stored));
+    return true;
+}
+
 static void read_image(c3l_replay *buffer, const checkpoint_header *header, unsigned char *image) {
     layout plan = layout_of(buffer->policy, header);
     buffer->counts = header->counts;
     buffer->admissions = header->admissions;
     buffer->samples = header->samples;
-    memcpy(buffer->positions, image + sizeof *header,
+    buffer->extras = header->extras;
+    /* Version 1 stored the points of "infogs" in the caller's unit. */
+    bool has_old_points = header->version == 1 && header->counts.stored > 0;
+    set_feature_unit(buffer, has_old_points && buffer->policy->scan == SCAN_INFOGS
+                                 ? 1
+                                 : header->extras.feature_unit);
+    memcpy(buffer->positions, image + header_size(header->version),
            (size_t)header->counts.stored * sizeof(int64_t));
     move_sections(buffer, plan, image, false);
     replace_note(buffer, image + plan.note, header->note_size);
-    if (!has_sound_contents(buffer) && !failed(buffer->be))
+    if (!(read_groups(buffer, plan, image) && has_sound_contents(buffer)) && !failed(buffer->be))
         refuse_contents(buffer->be->context);
 }
 
@@ -207,7 +271,7 @@ c3l_status c3l_replay_load(c3l_context *context, const void *bytes, int64_t size
         !read_header(&context->error, size > 0 ? bytes : "", more(size, 0), &header))
         return call_end(context);
     header.policy[sizeof header.policy - 1] = '\0';
-    const replay_policy *rule = find_policy(header.policy);
+    const replay_policy *rule = find_policy(header.policy, header.settings.targets);
     if (!rule || !require_settings(context, rule, header.settings) ||
         !is_consistent(rule, &header)) {
         refuse_contents(context);

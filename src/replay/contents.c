@@ -74,6 +74,7 @@ c3l_status c3l_replay_get_number(const c3l_replay *replay, const char *name, dou
                               {"eta", settings.eta},
                               {"gamma", settings.gamma},
                               {"raw_features", (double)settings.raw_features},
+                              {"grows_classes", (double)replay->extras.grows_classes},
                               {NULL, 0}};
     return get_number(replay->be->context, numbers, name, value);
 }

@@ -1,4 +1,5 @@
-/* The two calls that change what a buffer holds. */
+/* Offering rows to a buffer, and refreshing those that it holds. */
+#include "replay/resize.h"
 #include "replay/scanner.h"
 #include "replay/vectors.h"
 
@@ -26,8 +27,12 @@ static void write_rows(scanner *reader, scan_kind kind, double *slots) {
 /* Each entry of `slots` starts as its row's weight or label, if the policy needs one. */
 static void choose_on_host(scanner *reader, double *slots) {
     c3l_replay *buffer = reader->buffer;
-    for (int64_t row = 0; row < reader->source->count; row++)
-        slots[row] = (double)buffer->policy->choose(buffer, buffer->counts.seen++, slots[row]);
+    for (int64_t row = 0; row < reader->source->count; row++) {
+        int64_t next = buffer->counts.stored + row;
+        int64_t vacancy = next < buffer->settings.slots ? next : NO_SLOT;
+        slots[row] =
+            (double)buffer->policy->choose(buffer, buffer->counts.seen++, slots[row], vacancy);
+    }
     write_rows(reader, SCAN_PUT, slots);
 }
 
@@ -59,6 +64,7 @@ static c3l_status offer_rows(c3l_replay *buffer, const row_source *source, doubl
     if (!scanner_open(buffer, source, &reader))
         return buffer_end(buffer);
     int64_t first_position = buffer->counts.seen;
+    buffer->extras.lacks_features |= source->lacks_features && source->count > 0;
     if (rule->choose)
         choose_on_host(&reader, chosen);
     else
@@ -68,12 +74,42 @@ static c3l_status offer_rows(c3l_replay *buffer, const row_source *source, doubl
     return scanner_close(&reader);
 }
 
+/* Labels that are no whole numbers are left for the check of the rows. */
+static int64_t classes_needed(const c3l_replay *buffer, const row_source *source, double *labels) {
+    int64_t classes = buffer->settings.outputs;
+    read_vector(buffer->be, source->labels, labels);
+    for (int64_t row = 0; row < source->count && !failed(buffer->be); row++) {
+        if (is_label(labels[row], C3L_MAX_DIMENSION)) {
+            classes = more(classes, (int64_t)labels[row] + 1);
+        } else if (is_label(labels[row], INT64_MAX)) {
+            fail(buffer->be->error, C3L_PAST_LIMIT,
+                 "the label of row %lld (counting from 1) is %.15g, but the limit is %d classes",
+                 (long long)row + 1, labels[row], C3L_MAX_DIMENSION);
+            buffer->be->error->item = row;
+        }
+    }
+    return classes;
+}
+
+/* New classes go to a copy, which takes the buffer's place only if the rows are sound. */
+static c3l_status grow_and_offer(c3l_replay *buffer, const row_source *source, double *chosen,
+                                 c3l_array slots) {
+    if (!buffer->extras.grows_classes)
+        return offer_rows(buffer, source, chosen, slots);
+    int64_t classes = classes_needed(buffer, source, chosen);
+    if (classes == buffer->settings.outputs)
+        return offer_rows(buffer, source, chosen, slots);
+    c3l_replay *grown = resized_copy(buffer, buffer->settings.slots, classes, c3l_array_none());
+    c3l_status status =
+        failed(buffer->be) ? buffer_end(buffer) : offer_rows(grown, source, chosen, slots);
+    return replace_buffer(buffer, grown, status);
+}
+
 c3l_status c3l_replay_offer(c3l_replay *replay, c3l_array features, c3l_array targets,
                             c3l_array weights, c3l_array slots) {
     row_source source;
-    if (!buffer_open(replay) ||
-        !take_features(replay, features, replay->policy->needs_posterior, &source) ||
-        !take_targets(replay, targets, &source) || !take_weights(replay, weights, &source))
+    if (!buffer_open(replay) || !take_offered_rows(replay, features, targets, &source) ||
+        !take_weights(replay, weights, &source))
         return buffer_end(replay);
     if (!is_none(slots))
         array_as_output_vector(replay->be->context, "slots", source.count,
@@ -81,7 +117,7 @@ c3l_status c3l_replay_offer(c3l_replay *replay, c3l_array features, c3l_array ta
     c3l_array arrays[] = {source.features, source.labels, source.targets, source.weights, slots};
     double *chosen = host_numbers(replay->be->context, source.count);
     c3l_status status = chosen && buffer_enter(replay, (job){.arrays = arrays, .array_count = 5})
-                            ? offer_rows(replay, &source, chosen, slots)
+                            ? grow_and_offer(replay, &source, chosen, slots)
                             : buffer_end(replay);
     free(chosen);
     return status;

@@ -1,5 +1,5 @@
 /* The policies. Those that look at features choose on the buffer's device, in a scan of
- * kernels/replay/; the others choose on the host. */
+ * kernels/shared/replay/; the others choose on the host. */
 #ifndef C3L_REPLAY_POLICY_H
 #define C3L_REPLAY_POLICY_H
 
@@ -20,15 +20,19 @@ typedef struct replay_policy {
     shape (*memo_shape)(linear_model model, int64_t slots);
 
     /* On the host. `choose` returns the slot for the row at `position`, or NO_SLOT; `given` is its
-     * weight or label. `restore` builds the index from a loaded memo, or finds that impossible. */
-    int64_t (*choose)(c3l_replay *buffer, int64_t position, double given);
+     * weight or label, and `vacancy` the first empty slot, which it must take, or NO_SLOT.
+     * `restore` builds the index from a loaded memo, or finds that impossible. */
+    int64_t (*choose)(c3l_replay *buffer, int64_t position, double given, int64_t vacancy);
     bool (*restore)(c3l_replay *buffer);
+    /* A buffer that shrinks asks this of its slots in a random order, and keeps the greatest. NULL
+     * keeps the first asked. `tallies` has a number for each class, and starts as zeros. */
+    double (*worth)(const c3l_replay *buffer, int64_t slot, double *tallies);
 } replay_policy;
 
 extern const replay_policy WEIGHTED_POLICY, BALANCED_POLICY;
 
 /* NULL if there is none of that name. */
-const replay_policy *find_policy(const char *name);
+const replay_policy *find_policy(const char *name, int64_t targets);
 shape memo_shape_of(const replay_policy *rule, linear_model model, int64_t slots);
 
 #endif

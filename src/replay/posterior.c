@@ -84,8 +84,7 @@ double largest_stored_squares(const c3l_replay *buffer) {
     return largest_magnitude(buffer->be, squares);
 }
 
-/* Only a policy that does not score can have stored such a point. */
-static void require_moderate_points(const c3l_replay *buffer) {
+void require_moderate_points(const c3l_replay *buffer) {
     backend *be = buffer->be;
     double largest = largest_stored_squares(buffer);
     if (largest > largest_scored_squares(buffer))

@@ -9,6 +9,9 @@
 double largest_scored_squares(const c3l_replay *buffer);
 /* The largest x'x of a stored point. */
 double largest_stored_squares(const c3l_replay *buffer);
+/* Fails if that is too large, as it may be under a policy that does not score, or with more slots.
+ */
+void require_moderate_points(const c3l_replay *buffer);
 
 /* The part of PART_POSTERIOR that is in use with `stored` points. */
 shape posterior_shape(linear_model model, int64_t stored);

@@ -29,8 +29,8 @@ bool take_features(const c3l_replay *buffer, c3l_array features, bool will_score
              (long long)features.shape[1], (long long)buffer->model.width);
         context->error.item = 0;
     }
-    *source = (row_source){.count = features.shape[0], .features = features};
-    source->largest_squares = will_score ? largest_scored_squares(buffer) : LARGEST_SQUARES;
+    *source =
+        (row_source){.count = features.shape[0], .features = features, .will_score = will_score};
     return !failed(buffer->be);
 }
 
@@ -44,6 +44,35 @@ bool take_targets(const c3l_replay *buffer, c3l_array targets, row_source *sourc
     return array_as_rows(context, "targets", buffer->model.outputs > 1, &source->targets) &&
            require_shape(context, "targets", source->targets, source->count, buffer->model.outputs,
                          "to match the features and the buffer");
+}
+
+/* The targets say how many rows there are. */
+static bool take_targets_alone(const c3l_replay *buffer, c3l_array targets, row_source *source) {
+    static const double ZERO = 0;
+    c3l_context *context = buffer->be->context;
+    c3l_array counted = targets;
+    if (buffer->settings.targets == C3L_LABELS
+            ? !array_as_vector(context, "labels", ANY_LENGTH, "", &counted)
+            : !array_as_rows(context, "targets", buffer->model.outputs > 1, &counted))
+        return false;
+    c3l_array zeros = c3l_array_row_major(&ZERO, counted.shape[0], buffer->model.width, 0);
+    zeros.strides[0] = zeros.strides[1] = 0;
+    *source = (row_source){.count = counted.shape[0], .features = zeros, .lacks_features = true};
+    return take_targets(buffer, targets, source);
+}
+
+bool take_offered_rows(const c3l_replay *buffer, c3l_array features, c3l_array targets,
+                       row_source *source) {
+    bool has_no_columns = features.rank == 2 && features.shape[1] == 0 && buffer->model.width == 0;
+    if (buffer->policy->choose && (is_none(features) || has_no_columns))
+        return take_targets_alone(buffer, targets, source);
+    if (is_none(features))
+        fail(buffer->be->error, C3L_INVALID_ARGUMENT,
+             "features is missing; the policy \"%s\" chooses by them, as \"balanced\" and "
+             "\"reservoir\" do not",
+             buffer->policy->name);
+    return take_features(buffer, features, buffer->policy->needs_posterior, source) &&
+           take_targets(buffer, targets, source);
 }
 
 bool take_weights(const c3l_replay *buffer, c3l_array weights, row_source *source) {
@@ -130,11 +159,13 @@ static void refuse_row(const c3l_replay *buffer, const row_source *source, int64
     double *ws = host_numbers(be->context, more(model.width, model.outputs));
     if (!ws)
         return;
-    require_finite(be->error, "features", read_row(be, source->features, row, ws), model.width,
-                   row);
-    double squares = squared_length(ws, model.width) + (double)(model.dimension - model.width);
+    if (!source->lacks_features)
+        require_finite(be->error, "features", read_row(be, source->features, row, ws), model.width,
+                       row);
+    double squares = squared_length(ws, model.width) * model.scale * model.scale +
+                     (double)(model.dimension - model.width) * model.bias * model.bias;
     explain_targets(buffer, source, row, ws);
-    explain_length(buffer, row, squares * model.scale * model.scale);
+    explain_length(buffer, row, squares);
     if (be->error->status == C3L_INVALID_DATA || be->error->status == C3L_INACCURATE)
         be->error->item = row;
     free(ws);
@@ -159,7 +190,8 @@ replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_
     load_some(be, source->weights, first, rows.weights);
     if (failed(be))
         return rows;
-    int64_t sound = ops_of(buffer)->prepare(be, buffer->model, source->largest_squares,
+    double largest = source->will_score ? largest_scored_squares(buffer) : LARGEST_SQUARES;
+    int64_t sound = ops_of(buffer)->prepare(be, buffer->model, largest,
                                             rows_of(source->features, first, count), rows);
     if (sound < count)
         refuse_row(buffer, source, first + sound);

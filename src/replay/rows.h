@@ -8,19 +8,22 @@
 typedef struct row_source {
     int64_t count;
     c3l_array features, labels, targets, weights;
-    double largest_squares; /* the most that x'x may be */
+    bool will_score;     /* so the rows must be small enough for the posterior */
+    bool lacks_features; /* `features` is then all zeros */
 } row_source;
 
-/* `will_score` says whether the rows must be small enough for the posterior. */
 bool take_features(const c3l_replay *buffer, c3l_array features, bool will_score,
                    row_source *source);
 bool take_targets(const c3l_replay *buffer, c3l_array targets, row_source *source);
+/* The features, which a policy that never reads them may go without, and the targets. */
+bool take_offered_rows(const c3l_replay *buffer, c3l_array features, c3l_array targets,
+                       row_source *source);
 bool take_weights(const c3l_replay *buffer, c3l_array weights, row_source *source);
 
-/* Room for up to `most` rows. */
+/* Workspace for up to `most` rows. */
 replay_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most);
 
-/* Loads as many of the rows from `first` on as there is room for, and returns that part of the
+/* Loads as many of the rows from `first` on as `ws` holds, and returns that part of the
  * workspace. An unsound row fails the call. */
 replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
                       replay_rows ws);

@@ -1,4 +1,4 @@
-/* Takes a batch through the scans of kernels/replay/, a tile at a time. */
+/* Takes a batch through the scans of kernels/shared/replay/, a tile at a time. */
 #ifndef C3L_REPLAY_SCANNER_H
 #define C3L_REPLAY_SCANNER_H
 
@@ -9,7 +9,7 @@ typedef struct scanner {
     const row_source *source;
     replay_rows ws, rows;
     int64_t first; /* the row of the batch that `rows` begins with */
-    matrix products, misfits, vectors;
+    matrix products, misfits, vectors, members;
 } scanner;
 
 /* Takes all the memory that the scans need and checks every row, so that after it only a failing
@@ -24,6 +24,10 @@ void scanner_seek(scanner *reader, int64_t first);
 /* Scans that tile. `slots` has an entry for each of its rows, which SCAN_PUT and SCAN_REFRESH read
  * and the others write. */
 void scanner_run(scanner *reader, scan_kind kind, double *slots);
+
+/* Lists the `count` slots that a herding policy would give up, and takes them out of `herds`, which
+ * is a copy of the buffer's. */
+void scan_evictions_of(c3l_replay *buffer, matrix herds, int64_t count, double *slots);
 
 /* Announces changes to some points. If they are many, the posterior is refitted, not updated. */
 void expect_changes(c3l_replay *buffer, const double *slots, int64_t count);

@@ -20,7 +20,10 @@ const char *c3l_replay_criterion_name(int64_t index) {
 }
 
 static bool take_criterion(const c3l_replay *buffer, const char *name, score_kind *kind) {
-    if (!require_pointer(buffer->be->context, name, "criterion"))
+    if (buffer->extras.lacks_features || buffer->settings.width == 0)
+        fail(buffer->be->error, C3L_INVALID_ARGUMENT,
+             "this buffer takes rows without their features, so it cannot score");
+    if (failed(buffer->be) || !require_pointer(buffer->be->context, name, "criterion"))
         return false;
     for (*kind = SCORE_MIC; *kind < SCORE_KIND_COUNT; ++*kind)
         if (strcmp(name, CRITERIA[*kind]) == 0)
@@ -61,23 +64,49 @@ static void score_rows(const c3l_replay *buffer, score_kind kind, const row_sour
     }
 }
 
-/* Enters the device with a posterior, and returns room for the scores, or else an empty matrix. */
-static matrix begin_scoring(c3l_replay *buffer, const c3l_array *arrays, int array_count) {
+/* "infogs" keeps its points in a unit of its own, and scores are in the caller's. */
+static c3l_replay *copy_in_callers_unit(const c3l_replay *buffer) {
+    backend *be = buffer->be;
+    c3l_replay *made = buffer_new_on(be, find_policy("reservoir", C3L_LABELS), buffer->settings);
+    if (failed(be))
+        return made;
+    matrix points = made->parts[PART_POINTS];
+    made->counts.stored = buffer->counts.stored;
+    copy(be, buffer->parts[PART_POINTS], points);
+    scale(be, buffer->extras.feature_unit,
+          block(points, buffer->model.outputs, 0, buffer->model.width, points.cols));
+    return made;
+}
+
+/* `model` has the posterior, and is `buffer` or a copy. `found` has no data after a failure. */
+typedef struct scoring {
+    c3l_replay *buffer, *model;
+    matrix found;
+} scoring;
+
+static scoring begin_scoring(c3l_replay *buffer, const c3l_array *arrays, int array_count) {
+    scoring run = {buffer, buffer, no_matrix()};
     int64_t count = arrays[0].shape[0];
     job work = {count,  buffer->model.width, (double)count * flops_of_candidate(buffer), 0,
                 arrays, array_count};
     if (!buffer_enter(buffer, work) || count == 0)
-        return no_matrix();
-    if (!buffer->is_fitted)
-        fit_posterior(buffer);
-    matrix ws = scratch(buffer->be, count, 1);
-    return failed(buffer->be) ? no_matrix() : ws;
+        return run;
+    if (buffer->model.scale != buffer->model.bias)
+        run.model = copy_in_callers_unit(buffer);
+    if (!failed(buffer->be) && !run.model->is_fitted)
+        fit_posterior(run.model);
+    run.found = scratch(buffer->be, count, 1);
+    return run;
 }
 
-static c3l_status end_scoring(const c3l_replay *buffer, matrix found, c3l_array scores) {
-    if (found.data && !failed(buffer->be))
-        buffer->be->ops->store(buffer->be, found, scores);
-    return buffer_end(buffer);
+static c3l_status end_scoring(scoring run, c3l_array scores) {
+    backend *be = run.buffer->be;
+    if (run.found.data && !failed(be))
+        be->ops->store(be, run.found, scores);
+    c3l_status status = buffer_end(run.buffer);
+    if (run.model != run.buffer)
+        c3l_replay_destroy(run.model);
+    return status;
 }
 
 c3l_status c3l_replay_score(const c3l_replay *replay, const char *criterion, c3l_array features,
@@ -90,10 +119,10 @@ c3l_status c3l_replay_score(const c3l_replay *replay, const char *criterion, c3l
         !take_scores(replay, source.count, "one for each row of features", &scores))
         return buffer_end(replay);
     c3l_array arrays[] = {scores, source.features, source.labels, source.targets};
-    matrix found = begin_scoring((c3l_replay *)replay, arrays, 4);
-    if (found.data)
-        score_rows(replay, kind, &source, found);
-    return end_scoring(replay, found, scores);
+    scoring run = begin_scoring((c3l_replay *)replay, arrays, 4);
+    if (run.found.data)
+        score_rows(run.model, kind, &source, run.found);
+    return end_scoring(run, scores);
 }
 
 c3l_status c3l_replay_score_stored(const c3l_replay *replay, const char *criterion,
@@ -102,11 +131,11 @@ c3l_status c3l_replay_score_stored(const c3l_replay *replay, const char *criteri
     if (!buffer_open(replay) || !take_criterion(replay, criterion, &kind) ||
         !take_scores(replay, replay->counts.stored, "one for each stored point", &scores))
         return buffer_end(replay);
-    matrix found = begin_scoring((c3l_replay *)replay, &scores, 1);
-    if (found.data) {
-        matrix misfits = scratch(replay->be, replay->model.outputs + 1, found.rows);
-        measure_stored(replay, misfits);
-        score_misfits(replay, kind, true, misfits, found);
+    scoring run = begin_scoring((c3l_replay *)replay, &scores, 1);
+    if (run.found.data) {
+        matrix misfits = scratch(replay->be, replay->model.outputs + 1, run.found.rows);
+        measure_stored(run.model, misfits);
+        score_misfits(run.model, kind, true, misfits, run.found);
     }
-    return end_scoring(replay, found, scores);
+    return end_scoring(run, scores);
 }

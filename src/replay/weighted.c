@@ -32,15 +32,16 @@ static bool build_heap(c3l_replay *buffer) {
     return true;
 }
 
-static int64_t choose_by_weight(c3l_replay *buffer, int64_t position, double weight) {
+static int64_t choose_by_weight(c3l_replay *buffer, int64_t position, double weight,
+                                int64_t vacancy) {
     int64_t slots = buffer->settings.slots;
     double draw = stream_uniform(buffer->settings.seed, position, 0);
     double key = weight > 0 ? log(draw) / weight : -HUGE_VAL;
-    if (position < slots) {
-        buffer->memo[position] = key;
-        if (position == slots - 1)
+    if (vacancy != NO_SLOT) {
+        buffer->memo[vacancy] = key;
+        if (vacancy == slots - 1)
             build_heap(buffer);
-        return position;
+        return vacancy;
     }
     int32_t slot = buffer->index[0];
     if (key <= buffer->memo[slot])
@@ -50,9 +51,16 @@ static int64_t choose_by_weight(c3l_replay *buffer, int64_t position, double wei
     return slot;
 }
 
+static double worth_by_key(const c3l_replay *buffer, int64_t slot,
+                           double *tallies) { // NOLINT(readability-non-const-parameter)
+    (void)tallies;
+    return buffer->memo[slot];
+}
+
 const replay_policy WEIGHTED_POLICY = {.name = "weighted",
                                        .needs_weights = true,
                                        .scan = SCAN_PUT,
                                        .memo_shape = key_for_each_slot,
                                        .choose = choose_by_weight,
-                                       .restore = build_heap};
+                                       .restore = build_heap,
+                                       .worth = worth_by_key};

@@ -8,9 +8,9 @@
 
 COMMAND_SUITE(select);
 
-enum { POLICY_COUNT = 7, CUT = 5 * 16 };
+enum { POLICY_COUNT = 8, CUT = 5 * 16 };
 static const char *const POLICIES[POLICY_COUNT] = {"infors",   "infogs", "reservoir", "weighted",
-                                                   "balanced", "gss",    "herding"};
+                                                   "balanced", "gss",    "herding",   "trusted"};
 #define SETTINGS "--slots 12 --batch 16 --seed 5 --eta 2 --gamma -0.5"
 
 static void expect_counts_of_kept_rows(const json_t *report, stream rows) {
@@ -62,14 +62,14 @@ Test(select, flags_and_weights_reach_the_policy) {
     cr_expect(keeps_the_same("--batch 1", "--batch 1000"));
     cr_expect(keeps_the_same("--policy infogs", "--policy infogs --batch 128"));
     cr_expect_not(keeps_the_same("--policy infogs", "--policy infogs --batch 4"));
-    cr_expect_not(keeps_the_same("", "--seed 1"));
-    cr_expect_not(keeps_the_same("", "--gamma 1"));
+    cr_expect_not(keeps_the_same("--policy infors", "--policy infors --seed 1"));
+    cr_expect_not(keeps_the_same("--policy infors", "--policy infors --gamma 1"));
 }
 
 Test(select, reports_and_writes_the_choice) {
     save_stream("all.mat", draw_stream(), 0, STREAM_ROWS);
     json_t *report = run_json("select all.mat --slots 7 --out kept.npz");
-    expect_value(report, "policy", "\"infors\"");
+    expect_value(report, "policy", "\"trusted\"");
     expect_value(report, "class_rows", "[100,100,40]");
     expect_value(report, "ignored", "[\"sample_weight\"]");
     cr_expect_geq(number(json_object_get(report, "seconds"), "read"), 0);
@@ -145,10 +145,10 @@ Test(select, flags_may_repeat_a_checkpoint_but_not_contradict_it) {
     save_stream("all.npz", draw_stream(), 0, STREAM_ROWS);
     run_summary("select all.npz " SETTINGS " --state state");
     run_summary("select all.npz " SETTINGS
-                " --policy infors --classes 3 --sigma 0.3 --state state");
+                " --policy trusted --classes 3 --sigma 0.3 --state state");
     expect_state_kept(2, "state: --slots 13 contradicts|has 12", "all.npz --slots 13");
-    expect_state_kept(2, "--policy gss contradicts|has infors", "all.npz --policy gss");
-    expect_state_kept(2, "--classes 4 contradicts|has 3", "all.npz --classes 4");
+    expect_state_kept(2, "--policy gss contradicts|has trusted", "all.npz --policy gss");
+    expect_state_kept(2, "--classes 2 contradicts|has 3", "all.npz --classes 2");
     expect_state_kept(2, "--seed 0 contradicts|has 5", "all.npz --seed 0");
     expect_state_kept(2, "--eta 1 contradicts|has 2", "all.npz --eta 1");
     expect_state_kept(2, "--raw-features contradicts|without it", "all.npz --raw-features");
@@ -159,7 +159,7 @@ Test(select, flags_may_repeat_a_checkpoint_but_not_contradict_it) {
 
 Test(select, data_must_fit_the_checkpoint) {
     write_text("first.csv", "a,b,label\n1,2,cat\n3,4,dog\n");
-    run_summary("select first.csv --slots 9 --state state");
+    run_summary("select first.csv --slots 9 --classes 2 --state state");
     write_text("swapped.csv", "LABEL,B,A\ndog,6,5\n");
     json_t *report = run_json("select swapped.csv --state state");
     expect_value(report, "class_counts", "[1,2]");
@@ -179,6 +179,37 @@ Test(select, data_must_fit_the_checkpoint) {
     cr_assert_eq(remove("state"), 0);
     run_summary("select numbered.json --slots 9 --state state");
     expect_state_kept(2, "line 2: the label 'cat' is text, but state has numbers", "first.csv");
+}
+
+Test(select, a_checkpoint_takes_new_classes_and_sizes) {
+    write_text("first.csv", "x,label\n1,cat\n2,cat\n3,cat\n9,dog\n");
+    write_text("new.csv", "x,label\n20,owl\n");
+    run_summary("select first.csv --slots 4 --state grows");
+    json_t *report = run_json("select new.csv --state grows");
+    expect_value(report, "class_names", "[\"cat\",\"dog\",\"owl\"]");
+    expect_value(report, "class_counts", "[2,1,1]");
+    expect_value(run_json("select new.csv --state grows --resize 3"), "class_counts", "[1,1,1]");
+    expect_value(run_json("select first.csv --state grows --resize 9"), "stored", "7");
+    run_summary("select first.csv --slots 4 --classes 2 --state state");
+    expect_state_kept(2, "'owl'|a larger --classes", "new.csv");
+    expect_value(run_json("select new.csv --state state --classes 4"), "class_counts", "[2,1,1,0]");
+}
+
+Test(select, policies_that_never_read_features_need_none) {
+    write_text("full.csv", "x,label\n1,0\n2,0\n3,0\n4,1\n5,0\n6,1\n");
+    write_text("files.csv", "file,label\na.png,0\nb.png,0\nc.png,0\nd.png,1\ne.png,0\nf.png,1\n");
+    write_text("labels.csv", "label\n0\n0\n0\n1\n0\n1\n");
+    write_json("labels.json", "'y': [0, 0, 0, 1, 0, 1]");
+    const char *const files[] = {"files.csv", "labels.csv", "labels.json"};
+    for (int i = 0; i < 6; i++) {
+        const char *policy = i % 2 ? "reservoir" : "balanced";
+        json_t *full = run_json("select full.csv --slots 2 --policy %s", policy);
+        json_t *bare =
+            run_json("select %s --slots 2 --policy %s --state s%d", files[i / 2], policy, i);
+        cr_expect(json_equal(json_object_get(bare, "kept"), json_object_get(full, "kept")));
+        expect_value(run_json("select %s --state s%d", files[i / 2], i), "seen", "12");
+    }
+    expect_refusal(2, "there are no features", "select files.csv --slots 2");
 }
 
 Test(select, a_damaged_checkpoint_is_refused_and_left_alone) {

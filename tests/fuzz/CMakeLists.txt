@@ -66,7 +66,7 @@ endif()
 c3l_fuzzer(csv SEEDS fixtures/*.csv fixtures/*.txt)
 c3l_fuzzer(agent SEEDS fixtures/agents/*_v1.npz agent/saved/*.c3l
            LIBRARIES c3l_cli PkgConfig::LIBZIP)
-c3l_fuzzer(checkpoint SEEDS replay/*.c3l LIBRARIES c3l)
+c3l_fuzzer(checkpoint SEEDS replay/*.c3l replay/version_1/*.c3l LIBRARIES c3l)
 
 add_executable(fuzz_checkpoint_seeds checkpoint_seeds.c)
 target_link_libraries(fuzz_checkpoint_seeds PRIVATE c3l_fuzz_harness c3l)

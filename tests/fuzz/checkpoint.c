@@ -1,11 +1,11 @@
-/* A replay buffer's checkpoint. A buffer that loads is scored, sampled, refreshed and offered rows.
+/* A replay buffer's checkpoint. A buffer that loads is scored, sampled, refreshed, fed and resized.
  */
 #include "harness.h"
 
 #include <c3l/c3l.h>
 #include <string.h>
 
-enum { ROWS = 6, MOST = 48, SIZES_AT = 40 };
+enum { ROWS = 6, MOST = 48, VERSION_AT = 8, SIZES_AT = 40, ADDED_IN_VERSION_2 = 72 };
 
 /* The checkpoint of an empty buffer is short, whatever memory the buffer rightly takes. */
 static bool claims_large_buffer(const unsigned char *bytes, size_t size) {
@@ -60,6 +60,7 @@ static void use(c3l_replay *buffer) {
     offer_and_score(buffer, c3l_array_row_major(values, ROWS, width, width));
     c3l_replay_get_array(buffer, "class_counts",
                          c3l_array_vector(values, count_of(buffer, "outputs")));
+    c3l_replay_resize(buffer, 2, 0, c3l_array_vector(values, 2));
 }
 
 bool try_input(const unsigned char *bytes, size_t size) {
@@ -73,10 +74,13 @@ bool try_input(const unsigned char *bytes, size_t size) {
     REQUIRE(status == C3L_OK || (status == C3L_INVALID_DATA && *c3l_context_message(context)));
     if (buffer) {
         int64_t saved_size = 0;
-        REQUIRE(c3l_replay_save(buffer, sealed, (int64_t)size, &saved_size) == C3L_OK);
-        REQUIRE(saved_size == (int64_t)size);
+        REQUIRE(c3l_replay_save(buffer, NULL, 0, &saved_size) == C3L_OK);
+        REQUIRE(saved_size == (int64_t)size + (sealed[VERSION_AT] == 1 ? ADDED_IN_VERSION_2 : 0));
+        free(sealed);
+        REQUIRE((sealed = malloc((size_t)saved_size)));
+        REQUIRE(c3l_replay_save(buffer, sealed, saved_size, &saved_size) == C3L_OK);
         c3l_replay_destroy(buffer);
-        REQUIRE(c3l_replay_load(context, sealed, (int64_t)size, &buffer) == C3L_OK);
+        REQUIRE(c3l_replay_load(context, sealed, saved_size, &buffer) == C3L_OK);
         use(buffer);
     }
     c3l_replay_destroy(buffer);

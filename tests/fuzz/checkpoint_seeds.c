@@ -40,6 +40,7 @@ int main(void) {
         write_seed(context, c3l_replay_policy_name(i), 5, MOST_ROWS, C3L_LABELS);
         write_seed(context, c3l_replay_policy_name(i), 5, 1, C3L_LABELS);
     }
+    write_seed(context, "trusted", 5, MOST_ROWS, C3L_REAL_TARGETS);
     write_seed(context, "infors", 5, MOST_ROWS, C3L_REAL_TARGETS);
     write_seed(context, "infogs", 2, MOST_ROWS, C3L_REAL_TARGETS);
     c3l_context_destroy(context);

@@ -22,7 +22,7 @@ static void fill_buffer(const char *policy) {
     c3l_array scores = result_vector(ROWS), stored = result_vector(SLOTS),
               counts = result_vector(2);
     c3l_replay *replay = NULL;
-    INSIST(c3l_replay_create(context, policy, SLOTS, WIDTH, C3L_LABELS, 2, 1, NULL, &replay));
+    INSIST(c3l_replay_create(context, policy, SLOTS, WIDTH, C3L_LABELS, 0, 1, NULL, &replay));
     INSIST(c3l_replay_set_note(replay, "note", 4));
     INSIST(c3l_replay_offer(replay, dense_view(X), labels, weights, slots));
     INSIST(c3l_replay_sample(replay, sample, positions));
@@ -32,6 +32,7 @@ static void fill_buffer(const char *policy) {
     save_and_load(&replay);
     INSIST(c3l_replay_score_stored(replay, "ig", stored));
     INSIST(c3l_replay_get_array(replay, "class_counts", counts));
+    INSIST(c3l_replay_resize(replay, 2, 3, sample));
     c3l_replay_destroy(replay);
 }
 

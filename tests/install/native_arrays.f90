@@ -44,6 +44,9 @@ program native_arrays
     call require(c3l_replay_create(context, 'reservoir', 5, 3, C3L_LABELS, 2, 0_int64, replay=replay) == C3L_OK, 'a buffer')
     call require(c3l_replay_offer(replay, A, [0, 1, 0], slots=slots) == C3L_OK, 'an offer')
     call require(all(slots == [0, 1, 2]), 'its slots')
+    call require(c3l_replay_offer(replay, targets=[1, 1, 0], slots=slots) == C3L_OK, 'no features')
+    call require(c3l_replay_resize(replay, 3, 4, slots) == C3L_OK, 'a resize')
+    call require(all(slots >= 0 .and. slots < 5), 'its sources')
 
     nowhere = transfer(256_c_intptr_t, c_null_ptr)
     call expect_refusal(c3l_system_create(context, A, transpose(C), 1, 1, system), 'C is 3 by 2')

@@ -10,14 +10,15 @@ static const placement ON_GPU = {ROW_MAJOR, C3L_FLOAT32, C3L_CUDA};
 
 /* Each way go a slot a row and the counters; the check of the rows sends back one number. */
 Test(accounting, offering_device_features_sends_back_slots_and_a_few_counters) {
-    enum { ROWS = 24, LEDGER_BYTES = 4 * ROWS + 72 };
-    const char *policies[] = {"infors", "infogs", "gss", "herding"};
+    enum { ROWS = 24, LEDGER_BYTES = 4 * ROWS + 120 };
+    const char *policies[] = {"infors", "infogs", "gss", "herding", "trusted"};
     examples all = regression_stream(ROWS, 40, 1, 1);
     all = (examples){all.X, dense_zeros(ROWS, 1), all.weights, C3L_LABELS, 2};
     placed X = place(all.X, ON_GPU);
     placed y = place(all.y, ON_GPU);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 5; i++) {
         c3l_replay *buffer = buffer_for(policies[i], 8, all);
+        offer_all(buffer, stream_part(all, 0, 1), 1);
         rig_counters before = rig_count();
         assert_done(c3l_replay_offer(buffer, X.view, y.view, NONE, dense_view(all.weights)));
         rig_counters after = rig_count();

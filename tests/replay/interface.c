@@ -285,6 +285,31 @@ Test(interface, impossible_buffers_are_refused) {
                    "GiB");
 }
 
+Test(interface, policies_that_never_read_features_go_without_them) {
+    const char *names[] = {"reservoir", "weighted", "balanced"};
+    examples all = whole_stream(40);
+    c3l_array y = dense_view(all.y);
+    for (int i = 0; i < 6; i++) {
+        c3l_replay *fed = buffer_for(names[i / 2], 7, all);
+        offer_all(fed, all, 40);
+        examples like = all;
+        like.X.cols *= i % 2;
+        c3l_replay *buffer = buffer_for(names[i / 2], 7, like);
+        assert_done(c3l_replay_offer(buffer, NONE, y, weights_for(buffer, all), NONE));
+        buffer = loaded(context, checkpoint_of(buffer));
+        cr_expect_eq(worst_error(positions_of(buffer), positions_of(fed)), 0);
+        cr_expect_eq(worst_error(class_counts_of(buffer), class_counts_of(fed)), 0);
+        expect_invalid(c3l_replay_score_stored(buffer, "mic", dense_view(dense_zeros(7, 1))),
+                       "cannot score");
+        c3l_array three = c3l_array_vector((double[]){3}, 1);
+        expect_refusal(c3l_replay_offer(buffer, NONE, three, i / 2 == 1 ? three : NONE, NONE),
+                       C3L_INVALID_DATA, "label of row 1");
+    }
+    expect_invalid(try_create("trusted", 4, 0, C3L_LABELS), "chooses by features");
+    expect_invalid(c3l_replay_offer(buffer_for("gss", 4, all), NONE, y, NONE, NONE),
+                   "features is missing");
+}
+
 /* Between calls, all the memory of the calls is the workspace's idle part. */
 Test(interface, memory_is_the_same_after_ten_times_the_stream) {
     int64_t length = sized(2000, 20);
@@ -293,9 +318,10 @@ Test(interface, memory_is_the_same_after_ten_times_the_stream) {
         c3l_replay *buffer = buffer_for(c3l_replay_policy_name(i), 10, all);
         offer_all(buffer, stream_part(all, 0, length), 20);
         int64_t state = checkpoint_of(buffer).size;
+        bool window_is_filling = i == 0 && !is_on_cpu();
         double working = idle_bytes(context->latest);
         offer_all(buffer, stream_part(all, length, 9 * length), 20);
-        cr_expect_eq(checkpoint_of(buffer).size, state);
+        cr_expect(window_is_filling || checkpoint_of(buffer).size == state);
         cr_expect_eq(idle_bytes(context->latest), working);
     }
 }

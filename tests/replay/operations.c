@@ -11,7 +11,8 @@ static c3l_memory last_memory(void) {
 }
 
 static linear_model model_for(int64_t outputs, int64_t width, int64_t dimension) {
-    return (linear_model){outputs, width, dimension, dimension > width ? 0.25 : 1, 0.09, 0.1, 2};
+    return (linear_model){outputs, width, dimension, dimension > width ? 0.25 : 1,
+                          0.25,    0.09,  0.1,       2};
 }
 
 static dense column_sums(dense A, dense B, int64_t first_row) {

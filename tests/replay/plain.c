@@ -96,7 +96,8 @@ static bool swap_greedily(greedy *run, int64_t first, int64_t end) {
         slot = better(slot, i, -judge(run->all, run->kept, (int64_t)held, run->options).of[MIC]);
         run->kept.at[i] = held;
     }
-    if (row.value + slot.value < mean_plus(run->mics, run->options.gamma))
+    double deviation = mean_plus(run->mics, 1) - mean_plus(run->mics, 0);
+    if (row.value + slot.value <= (1 + run->options.gamma) * deviation)
         return false;
     count_in(run, row.index);
     run->kept.at[slot.index] = (double)row.index;
@@ -104,6 +105,8 @@ static bool swap_greedily(greedy *run, int64_t first, int64_t end) {
 }
 
 dense plain_infogs(examples all, int64_t slots, int64_t batch, tuning options) {
+    dense opening = stream_part(all, 0, batch < all.X.rows ? batch : all.X.rows).X;
+    all.X = dense_scaled(sqrt((double)(opening.rows * opening.cols)) / dense_norm(opening), all.X);
     greedy run = {.all = all,
                   .options = options,
                   .kept = empty_slots(slots),

@@ -1,4 +1,4 @@
-/* The policies as docs/replay.md states them, a row at a time and with everything computed afresh.
+/* The policies as docs/methods.md states them, a row at a time and with everything computed afresh.
  * Each returns the position that ends in each slot. */
 #ifndef C3L_TESTS_REPLAY_PLAIN_H
 #define C3L_TESTS_REPLAY_PLAIN_H

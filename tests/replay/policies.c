@@ -103,6 +103,17 @@ Test(policies, a_refresh_reaches_what_infogs_keeps_of_each_point) {
     }
 }
 
+Test(policies, infogs_swaps_the_same_rows_at_every_scale) {
+    examples all = labelled_stream(sized(600, 80), sized(300, 12), sized(50, 5), 1);
+    c3l_replay *plain = buffer_for("infogs", sized(40, 8), all);
+    offer_all(plain, all, 16);
+    for (int power = -8; power <= 8; power += 16) {
+        examples scaled = all;
+        scaled.X = dense_scaled(pow(10, power), all.X);
+        expect_keeps(buffer_for("infogs", sized(40, 8), all), scaled, 16, positions_of(plain));
+    }
+}
+
 Test(policies, gss_is_the_greedy_algorithm) {
     examples all = regression_stream(sized(1500, 90), 30, 1, 1);
     for (int64_t i = 0; i < all.X.rows; i++)
@@ -119,6 +130,23 @@ Test(policies, herding_makes_the_swaps_that_bring_the_means_nearest) {
     dense expected = plain_herding(all, 14);
     expect_keeps(buffer_for("herding", 14, all), all, 1, expected);
     expect_keeps(buffer_for("herding", 14, all), all, 512, expected);
+}
+
+/* Shares this large are searched for several rows at once. */
+Test(policies, herding_makes_those_swaps_in_large_shares) {
+    examples all = labelled_stream(sized(300, 120), 3, 2, 1);
+    for (int64_t i = 0; i < all.X.rows; i++)
+        all.y.at[i] = (double)(i * i % 5 % 2);
+    expect_keeps(buffer_for("herding", 38, all), all, 64, plain_herding(all, 38));
+}
+
+Test(policies, herding_keeps_the_same_points_on_any_number_of_threads) {
+    examples all = labelled_stream(sized(900, 20), sized(600, 3), 1, 1);
+    c3l_replay *alone = buffer_for("herding", sized(400, 8), all);
+    assert_done(c3l_context_set_threads(context, 1));
+    offer_all(alone, all, 1);
+    assert_done(c3l_context_set_threads(context, 3));
+    expect_keeps(buffer_for("herding", sized(400, 8), all), all, 512, positions_of(alone));
 }
 
 /* Point 0 moves from 0 to 6 and takes the mean from 2 to 5. A 2 makes that 4, and evicts the 4. */

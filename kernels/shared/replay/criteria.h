@@ -19,10 +19,10 @@ typedef enum score_kind {
 } score_kind;
 
 /* A point is a column [y; x] of `outputs` targets and `dimension` features, of which the first
- * `width` are the caller's times `scale`. The last, if there is one more, is `scale` itself. */
+ * `width` are the caller's times `scale`. The last, if there is one more, is `bias`. */
 typedef struct linear_model {
     int64_t outputs, width, dimension;
-    double scale;
+    double scale, bias;
     double variance, ridge, eta;
 } linear_model;
 

@@ -1,98 +1,185 @@
-/* Herding: equal shares for the classes, and swaps that take each share's mean to its class's. */
+/* Herding: each group has a share of the slots, and swaps take each share's mean to its target.
+ * With e = sum - count target, putting x in place of the member m leaves |e + x - m|, so the member
+ * to replace, the row's rival, is the one nearest e + x. */
 #ifndef C3L_KERNELS_SHARED_REPLAY_HERDING_H
 #define C3L_KERNELS_SHARED_REPLAY_HERDING_H
 
-#include "kernels/shared/replay/updates.h"
+#include "kernels/shared/replay/herds.h"
 
-TEAM void follow_mean(const scan *s, double *herd, const double *x) {
-    double seen = herd[HERD_SEEN] + 1;
-    FOR_EACH (i, s->job.model.width)
-        herd[HERD_MEAN + i] += (x[i] - herd[HERD_MEAN + i]) / seen;
-    FOR_EACH (i, 1)
-        herd[HERD_SEEN] = seen;
-    team_sync();
+enum { NO_GROUP = -1 };
+
+/* A smaller share is searched in less time than it takes to look ahead. */
+enum { LEAST_SHARE_TO_LOOK_AHEAD = 16 };
+
+TEAM panel wanted_points(const scan *s) {
+    return columns_from(s->job.work, WORK_WANTED);
 }
 
-TEAM double *herd_of(const scan *s, const double *point) {
-    int64_t label = 0;
-    while (label < s->job.model.outputs - 1 && point[label] == 0)
-        label++;
-    return column_of(s->job.herds, label);
+/* Lists the group's slots in the job's `members`. `level` weighs real targets, or else is 0. */
+TEAM member_search search_of(const scan *s, int64_t group, double level) {
+    int64_t count = team_list(s->job.groups, s->counts.stored, (double)group, s->job.members);
+    member_search search = {s->job.points,        s->job.members,     count,
+                            s->job.model.outputs, s->job.model.width, level,
+                            wanted_points(s)};
+    return search;
 }
 
-/* The stream's past rows cannot be refreshed, so their mean drifts as the stored points' does. */
-TEAM void follow_drift(const scan *s, const double *before, const double *after) {
-    linear_model model = s->job.model;
-    double *herd = herd_of(s, before);
-    FOR_EACH (i, model.width)
-        herd[HERD_MEAN + i] +=
-            (after[model.outputs + i] - before[model.outputs + i]) / herd[HERD_STORED];
-    team_sync();
+/* The group with the greatest load, (count - 1) / share. `mixture` gets the loads, negated. */
+TEAM int64_t heaviest_group(const scan *s) {
+    int64_t groups = group_count(s->job.policy, s->job.model);
+    FOR_EACH (c, groups)
+        s->mixture[c] = (1 - herd_of(s, c)[HERD_STORED]) / share_of(s, herd_of(s, c));
+    int64_t heaviest = team_least(s->mixture, groups);
+    return heaviest < 0 ? 0 : heaviest;
 }
 
-/* Counts a point into its class's share if sign = 1, and out of it if sign = -1. */
-TEAM void count_in_share(const scan *s, const double *point, double sign) {
-    linear_model model = s->job.model;
-    double *herd = herd_of(s, point);
-    FOR_EACH (i, model.width)
-        herd[HERD_MEAN + model.width + i] += sign * point[model.outputs + i];
-    FOR_EACH (i, 1)
-        herd[HERD_STORED] += sign;
-    team_sync();
+/* The group that must give up a slot to a row of this one, or NO_GROUP. */
+TEAM int64_t donor_for(const scan *s, int64_t group) {
+    double *herd = herd_of(s, group);
+    int64_t donor = heaviest_group(s);
+    bool is_owed = -s->mixture[donor] >= (herd[HERD_STORED] + 1) / share_of(s, herd) ||
+                   (herd[HERD_STORED] == 0 && herd_of(s, donor)[HERD_STORED] > 1);
+    return is_owed ? donor : (int64_t)NO_GROUP;
 }
 
-TEAM void move_shares(const scan *s, int64_t row, int64_t slot) {
-    if (s->job.kind == SCAN_REFRESH)
-        follow_drift(s, column_of(s->job.points, slot), column_of(s->job.candidates, row));
-    if (slot < s->counts.stored)
-        count_in_share(s, column_of(s->job.points, slot), -1);
-    count_in_share(s, column_of(s->job.candidates, row), 1);
+/* Losing m leaves |sum - m - (count - 1) target|. */
+TEAM int64_t least_missed(const scan *s, int64_t group, double level) {
+    double *herd = herd_of(s, group);
+    find_excess(s, herd, herd[HERD_STORED] - 1, herded(s, wanted_points(s), 0));
+    team_nearest(search_of(s, group, level), 1, s->mixture);
+    return (int64_t)s->mixture[0];
 }
 
-/* The member of a class that is best replaced by x, or -1. Its overlap is then the change in
- * |sum - count mean|^2, which is exactly 0 for a copy of x. */
-TEAM int64_t best_to_replace(const scan *s, int64_t label, const double *x) {
-    linear_model model = s->job.model;
-    const double *herd = column_of(s->job.herds, label);
-    const double *mean = herd + HERD_MEAN;
-    FOR_EACH (i, model.width)
-        s->direction[i] = 2 * (mean[model.width + i] - herd[HERD_STORED] * mean[i]);
-    FOR_EACH_BY_GROUP (j, s->counts.stored) {
-        const double *point = column_of(s->job.points, j);
-        const double *member = point + model.outputs;
-        double change = HUGE_VAL;
-        if (point[label] != 0)
-            GROUP_SUM(change, i, model.width,
-                      (x[i] - member[i]) * (x[i] - member[i] + s->direction[i]));
-        group_set(s->overlaps + j, change);
+TEAM void want_for_row(const scan *s, double *herd, int64_t row, int64_t which) {
+    double *wanted = herded(s, wanted_points(s), which);
+    find_excess(s, herd, herd[HERD_STORED], wanted);
+    team_add(1, herded(s, s->job.candidates, row), herded_count(s), wanted);
+}
+
+/* A swap changes |e|^2 by (x - m)'(x - m + 2e), which is exactly 0 for a copy of the member. */
+TEAM bool swap_helps(const scan *s, int64_t row, int64_t slot, double *herd, double level) {
+    const double *x = herded(s, s->job.candidates, row);
+    const double *m = herded(s, s->job.points, slot);
+    const double *e = s->direction;
+    int64_t length = herded_count(s);
+    int64_t targets = length - s->job.model.width;
+    find_excess(s, herd, herd[HERD_STORED], s->direction);
+    double change = 0;
+    GROUP_SUM(change, i, length,
+              (i < targets ? level : 1.0) * (x[i] - m[i]) * (x[i] - m[i] + 2 * e[i]));
+    return change < 0;
+}
+
+TEAM void admit_to_group(scan *s, int64_t row, int64_t slot, int64_t group) {
+    if (slot == NO_SLOT)
+        return;
+    set_slot(s, row, slot);
+    join_herd(s, row, slot, group);
+    put_point(s, row, slot);
+}
+
+/* Returns whether the row took its rival's slot. */
+TEAM bool challenge(scan *s, int64_t row, int64_t rival, int64_t group, double level) {
+    bool wins = rival != NO_SLOT && swap_helps(s, row, rival, herd_of(s, group), level);
+    if (wins)
+        admit_to_group(s, row, rival, group);
+    return wins;
+}
+
+/* The row takes an empty slot, or else one of the donor's. */
+TEAM void grow_share(scan *s, int64_t row, int64_t group, int64_t donor, double level) {
+    int64_t slot = donor == NO_GROUP ? s->counts.stored : least_missed(s, donor, level);
+    admit_to_group(s, row, slot, group);
+}
+
+/* The rivals of a class's next rows, of which the first is counted in its means, if none swaps. */
+TEAM void find_rivals(const scan *s, member_search search, double *herd, const double *rows,
+                      int64_t count) {
+    double *forecast = work_vector(s, WORK_FORECAST);
+    want_for_row(s, herd, (int64_t)rows[0], 0);
+    if (count > 1)
+        team_copy(herd, herd_length(s->job.policy, s->job.model), forecast);
+    for (int64_t n = 1; n < count; n++) {
+        follow_row(s, (int64_t)rows[n], forecast);
+        want_for_row(s, forecast, (int64_t)rows[n], n);
     }
-    return team_least(s->overlaps, s->counts.stored);
+    team_nearest(search, count, work_vector(s, WORK_RIVALS));
 }
 
-TEAM int64_t herding_slot(const scan *s, int64_t label, const double *x) {
-    if (s->counts.stored < s->job.slots)
-        return s->counts.stored;
-    FOR_EACH (c, s->job.model.outputs)
-        s->mixture[c] = -column_of(s->job.herds, c)[HERD_STORED];
-    int64_t largest = team_least(s->mixture, s->job.model.outputs);
-    /* Losing a member moves sum - count mean as replacing it by the mean would. */
-    if (s->mixture[label] - s->mixture[largest] >= 2)
-        return best_to_replace(s, largest, column_of(s->job.herds, largest) + HERD_MEAN);
-    int64_t slot = best_to_replace(s, label, x);
-    return slot >= 0 && s->overlaps[slot] < 0 ? slot : (int64_t)NO_SLOT;
+/* Reading the members is what takes the time, so while rows fail, one pass serves several. */
+TEAM void swap_within_class(scan *s, int64_t label, const double *rows, int64_t count) {
+    double *herd = herd_of(s, label);
+    member_search search = search_of(s, label, 0);
+    bool has_swapped = false;
+    for (int64_t first = 0, known = 0, n = 0; n < count; n++) {
+        follow_row(s, (int64_t)rows[n], herd);
+        if (has_swapped || n == first + known) {
+            bool looks_ahead = !has_swapped && search.count >= LEAST_SHARE_TO_LOOK_AHEAD;
+            first = n;
+            known = !looks_ahead ? 1 : (count - n < LOOKAHEAD ? count - n : (int64_t)LOOKAHEAD);
+            find_rivals(s, search, herd, rows + n, known);
+        }
+        int64_t rival = (int64_t)work_vector(s, WORK_RIVALS)[n - first];
+        has_swapped = challenge(s, (int64_t)rows[n], rival, label, 0);
+    }
 }
 
-TEAM void scan_herding(scan *s) {
-    for (int64_t row = 0; row < s->job.rows; row++, s->counts.seen++) {
-        int64_t label = (int64_t)s->job.labels[row];
-        const double *x = column_of(s->job.candidates, row) + s->job.model.outputs;
-        follow_mean(s, column_of(s->job.herds, label), x);
-        int64_t slot = herding_slot(s, label, x);
-        if (slot == NO_SLOT)
+/* While no slot changes class, classes do not affect each other. Each takes all its rows in turn,
+ * so that its members stay in the cache. */
+TEAM void swap_within_classes(scan *s, int64_t first, int64_t end) {
+    double *waiting = work_vector(s, WORK_WAITING);
+    double *rows = work_vector(s, WORK_QUEUE);
+    team_copy(s->job.labels + first, end - first, waiting + first);
+    for (int64_t row = first; row < end; row++) {
+        double label = waiting[row];
+        if (label == NO_GROUP)
             continue;
+        int64_t count = team_list(waiting + row, end - row, label, rows);
+        FOR_EACH (n, count) {
+            rows[n] += (double)row;
+            waiting[(int64_t)rows[n]] = NO_GROUP;
+        }
+        team_sync();
+        swap_within_class(s, (int64_t)label, rows, count);
+    }
+}
+
+/* Counts votes from `row` on, and returns the first row whose class gains a slot, or else the end.
+ */
+TEAM int64_t next_gain(const scan *s, int64_t row, int64_t *donor) {
+    for (; row < s->job.rows; row++) {
+        int64_t label = (int64_t)s->job.labels[row];
+        count_votes(s, row, herd_of(s, label));
+        if (s->counts.stored < s->job.slots || (*donor = donor_for(s, label)) != NO_GROUP)
+            break;
+    }
+    return row;
+}
+
+TEAM void scan_classes(scan *s) {
+    for (int64_t first = 0, row = 0; first < s->job.rows; first = row + 1) {
+        int64_t donor = NO_GROUP;
+        row = next_gain(s, first, &donor);
+        swap_within_classes(s, first, row);
+        if (row == s->job.rows)
+            break;
+        int64_t label = (int64_t)s->job.labels[row];
+        follow_row(s, row, herd_of(s, label));
+        grow_share(s, row, label, donor, 0);
+    }
+}
+
+/* Gives up a slot for each row, as if to a new class. The points stay, outside every group. */
+TEAM void scan_evictions(const scan *s) {
+    for (int64_t row = 0; row < s->job.rows; row++) {
+        int64_t slot = least_missed(s, heaviest_group(s), s->trust.level);
         set_slot(s, row, slot);
-        move_shares(s, row, slot);
-        put_point(s, row, slot);
+        if (slot == NO_SLOT)
+            return;
+        leave_herd(s, slot);
+        FOR_EACH (i, 1)
+            s->job.groups[slot] = -1;
+        team_sync();
     }
 }
 

@@ -66,14 +66,16 @@ TEAM void score_in_pseudo_memory(const scan *s, int64_t row) {
     }
 }
 
+/* The gain is measured in deviations of MIC. Its mean would not do, since that grows with the
+ * classes and the features until no gain can reach it. */
 TEAM bool swap_greedily(scan *s) {
     int64_t row = best_candidate(s);
     if (row < 0)
         return false;
     score_in_pseudo_memory(s, row);
     int64_t slot = team_least(s->overlaps, s->counts.stored);
-    double needed = threshold_of(s->counts.mic, s->counts.seen, s->job.gamma);
-    if (slot < 0 || mic_of(s->job.model, novelty_of_row(s, row)) - s->overlaps[slot] < needed)
+    double needed = (1 + s->job.gamma) * deviation_of(s->counts.mic, s->counts.seen);
+    if (slot < 0 || mic_of(s->job.model, novelty_of_row(s, row)) - s->overlaps[slot] <= needed)
         return false;
     admit_row(s, row, slot);
     return true;

@@ -11,8 +11,12 @@ TEAM moments with_value(moments before, int64_t count, double value) {
     return after;
 }
 
+TEAM double deviation_of(moments values, int64_t count) {
+    return sqrt(values.squares / (double)count);
+}
+
 TEAM double threshold_of(moments values, int64_t count, double deviations) {
-    return values.mean + deviations * sqrt(values.squares / (double)count);
+    return values.mean + deviations * deviation_of(values, count);
 }
 
 TEAM novelty novelty_of_row(const scan *s, int64_t row) {
@@ -22,9 +26,12 @@ TEAM novelty novelty_of_row(const scan *s, int64_t row) {
 TEAM int64_t infors_slot(scan *s, double mic) {
     stream_counts *counts = &s->counts;
     int64_t slot = NO_SLOT;
-    if (counts->stored < s->job.slots ||
-        mic >= threshold_of(counts->mic, counts->seen, s->job.gamma))
+    if (counts->stored < s->job.slots) {
+        slot = counts->stored;
+        counts->passed++;
+    } else if (mic >= threshold_of(counts->mic, counts->seen, s->job.gamma)) {
         slot = reservoir_slot(s->job.seed, counts->seen, ++counts->passed, s->job.slots);
+    }
     counts->mic = with_value(counts->mic, ++counts->seen, mic);
     return slot;
 }

@@ -16,7 +16,10 @@ typedef enum scan_kind {
     SCAN_INFORS,
     SCAN_INFOGS,
     SCAN_GSS,
-    SCAN_HERDING
+    SCAN_HERDING,
+    SCAN_TRUSTED, /* "trusted", for labels */
+    SCAN_CELLS,   /* and for real targets */
+    SCAN_EVICT    /* lists the slots that a herding policy would give up first */
 } scan_kind;
 
 /* A column-major matrix whose shape is known from elsewhere; or no data, if it is absent. */
@@ -51,32 +54,97 @@ PORTABLE bool is_dual(linear_model model, int64_t stored) {
     return stored <= model.dimension;
 }
 
-/* What "herding" keeps of a class is a column: these two counts, its mean over the stream and its
- * sum over the buffer. */
+/* A herd is the column that a herding policy keeps for a class or a cell: these two counts, the
+ * mean over the stream and the sum over the buffer. A cell counts its rows by their weights. */
 enum { HERD_SEEN, HERD_STORED, HERD_MEAN };
+/* Under SCAN_TRUSTED it goes on with the rows' total weight, votes and chances, and their weighted
+ * mean. */
+enum { TRUST_MASS, TRUST_VOTES, TRUST_CHANCE, TRUST_MEAN };
 
-enum { SCAN_VECTORS = 4 };
+/* The window has a column for each voter, which is its point from the first herded entry on, and a
+ * row of notes: its label or miss, its squared distance to its nearest voter when it came, and x'x.
+ * The last column of the notes is the misses in ascending order. */
+enum { VOTER_TARGET, VOTER_GAP, VOTER_SQUARES, VOTER_SORTED_MISSES, VOTER_NOTES };
+
+enum { LABEL_WINDOW = 512, CELL_WINDOW = 256, NEIGHBOURS = 10, CELLS = 40 };
+
+PORTABLE bool is_herding(scan_kind policy) {
+    return policy == SCAN_HERDING || policy == SCAN_TRUSTED || policy == SCAN_CELLS;
+}
+
+PORTABLE int64_t window_length(scan_kind policy) {
+    return policy == SCAN_TRUSTED ? LABEL_WINDOW : (policy == SCAN_CELLS ? CELL_WINDOW : 0);
+}
+
+PORTABLE int64_t group_count(scan_kind policy, linear_model model) {
+    return policy == SCAN_CELLS ? (int64_t)CELLS : model.outputs;
+}
+
+/* Classes herd the caller's features, and cells the targets too. */
+PORTABLE int64_t first_herded(scan_kind policy, linear_model model) {
+    return policy == SCAN_CELLS ? 0 : model.outputs;
+}
+
+PORTABLE int64_t herded_length(scan_kind policy, linear_model model) {
+    return model.outputs - first_herded(policy, model) + model.width;
+}
+
+PORTABLE int64_t herd_length(scan_kind policy, linear_model model) {
+    int64_t length = herded_length(policy, model);
+    return HERD_MEAN + 2 * length + (policy == SCAN_TRUSTED ? TRUST_MEAN + length : 0);
+}
+
+/* The most points whose nearest members one pass finds. */
+enum { LOOKAHEAD = 4 };
+
+/* For each wanted point, the slot among `members` that is nearest by level |y - y'|^2 + |x - x'|^2:
+ * the first of equals, or NO_SLOT. The level is 0, and y is not read, unless there is one point. */
+typedef struct member_search {
+    panel points;
+    const double *members;
+    int64_t count;
+    int64_t outputs, width;
+    double level;
+    panel wanted;
+} member_search;
+
+/* The columns of a scan's workspace, after four that any step may overwrite. */
+enum {
+    WORK_VOTES = 4,
+    WORK_CHANCES, /* or the levels, for real targets */
+    WORK_ENTRANTS,
+    WORK_WAITING,
+    WORK_QUEUE,
+    WORK_RIVALS,
+    WORK_FORECAST,
+    WORK_WANTED,
+    SCAN_VECTORS = WORK_WANTED + LOOKAHEAD
+};
 
 typedef struct scan_job {
-    scan_kind kind;
+    scan_kind kind, policy; /* what to do now, and what the policy's offers do */
     linear_model model;
     int64_t slots;
     uint64_t seed;
     double gamma;
     double largest_squares; /* of a point that the posterior can take */
 
-    /* The buffer. A policy has at most one of the last three. */
+    /* The buffer, and what one policy or another keeps beside it. */
     panel points, posterior;
-    panel stored_misfits, herds;
+    panel stored_misfits, herds, voters, voter_notes;
     double *similarities;
+    double *groups; /* each slot's class or cell */
 
-    /* The tile. Only the scans that score need the misfits, and only "herding" the labels. */
+    /* The tile. The scans that score need the misfits. Those that vote need a column of products
+     * for each row: with the window's voters, and below them with the tile's rows. */
     int64_t rows;
-    panel candidates, misfits;
+    panel candidates, misfits, products;
     const double *squares, *labels;
 
-    /* SCAN_VECTORS columns, each of max(k + 2d, rows) and, if the policy scans, of `slots`. */
+    /* SCAN_VECTORS columns, each of max(k + 2d, LABEL_WINDOW, a herd) and, under "infogs", of
+     * `slots`. */
     panel work;
+    double *members; /* as long as `groups` */
 } scan_job;
 
 /* Welford's: the mean, and the sum of squared deviations from it. */
@@ -91,11 +159,19 @@ typedef struct stream_counts {
     moments mic, learnability;
 } stream_counts;
 
+typedef struct trust_counts {
+    int64_t entered; /* rows that ever entered the window */
+    int64_t cells;
+    double credit; /* the weight of the rows since the last new cell */
+    double spread, spread_mass, level;
+} trust_counts;
+
 enum { NO_SLOT = -1, SLOT_LOST = -2 /* to another row of the tile, under "infogs" */ };
 
 /* A scan that scores stops early if the posterior goes stale, and can be resumed after a refit. */
 typedef struct scan_ledger {
     stream_counts counts;
+    trust_counts trust;
     int32_t decided; /* how many rows need no more thought */
     int32_t is_stale;
     int32_t slots[SCAN_ROWS];
@@ -112,9 +188,9 @@ PORTABLE int64_t stream_index(uint64_t seed, int64_t position, uint64_t turn, in
     return (int64_t)(stream_uniform(seed, position, turn) * (double)count);
 }
 
-/* Where reservoir sampling puts the last of `count` points. */
+/* Where reservoir sampling puts the last of `count` points, once the slots are full. */
 PORTABLE int64_t reservoir_slot(uint64_t seed, int64_t position, int64_t count, int64_t slots) {
-    int64_t slot = count <= slots ? count - 1 : stream_index(seed, position, 0, count);
+    int64_t slot = stream_index(seed, position, 0, count);
     return slot < slots ? slot : (int64_t)NO_SLOT;
 }
 

@@ -8,6 +8,7 @@
  *   FOR_EACH_BY_GROUP (j, n)          the same among groups of members, within which there are
  *     GROUP_SUM(total, i, n, term)      a statement that sets total to the sum of the terms
  *     group_set(place, value)           one write for the group
+ *     group_distance(a, b, n)           returns |a - b|^2
  *
  * These wait for the team first, and what they write is ready on return. No matrix is empty.
  *
@@ -15,12 +16,15 @@
  *   team_dots(A, rows, cols, x, y)              y = A'x
  *   team_combine(alpha, A, rows, cols, x, y)    y += alpha A x
  *   team_rank_one(alpha, x, y, A, rows, cols)   A += alpha x y'
- *   team_least(x, n)                            the least finite entry's first index, or else -1 */
+ *   team_least(x, n)                            the least finite entry's first index, or else -1
+ *   team_least_few(x, n, most, indices)         up to NEIGHBOURS such in order; returns how many
+ *   team_list(x, n, value, indices)             those of the entries equal to it; returns how many
+ *   team_nearest(search, count, slots)          answers a `member_search` for `count` points */
 #ifndef C3L_KERNELS_SHARED_REPLAY_SCANS_H
 #define C3L_KERNELS_SHARED_REPLAY_SCANS_H
 
+#include "kernels/shared/replay/cells.h"
 #include "kernels/shared/replay/gss.h"
-#include "kernels/shared/replay/herding.h"
 #include "kernels/shared/replay/infogs.h"
 #include "kernels/shared/replay/infors.h"
 
@@ -33,9 +37,19 @@ TEAM void scan_given_slots(scan *s) {
             team_copy(column_of(s->job.points, slot), s->job.model.outputs,
                       column_of(s->job.candidates, row));
         if (s->job.herds.data)
-            move_shares(s, row, slot);
+            refresh_herd(s, row, slot);
         put_point(s, row, slot);
     }
+}
+
+TEAM void scan_groups(scan *s) {
+    if (s->job.policy != SCAN_HERDING)
+        poll_tile(s);
+    if (s->job.policy == SCAN_CELLS)
+        scan_cells(s);
+    else
+        scan_classes(s);
+    s->counts.seen += s->job.rows;
 }
 
 /* Returns how many rows are decided. */
@@ -49,7 +63,12 @@ TEAM int64_t scan_rows(scan *s, int64_t decided) {
         scan_gss(s);
         break;
     case SCAN_HERDING:
-        scan_herding(s);
+    case SCAN_TRUSTED:
+    case SCAN_CELLS:
+        scan_groups(s);
+        break;
+    case SCAN_EVICT:
+        scan_evictions(s);
         break;
     default:
         scan_given_slots(s);
@@ -60,6 +79,7 @@ TEAM int64_t scan_rows(scan *s, int64_t decided) {
 TEAM void run_scan(scan_job job, scan_ledger *ledger) {
     scan s = {job,
               ledger->counts,
+              ledger->trust,
               ledger->is_stale != 0,
               ledger->slots,
               job.rows,
@@ -70,6 +90,7 @@ TEAM void run_scan(scan_job job, scan_ledger *ledger) {
     int64_t decided = scan_rows(&s, ledger->decided);
     FOR_EACH (i, 1) {
         ledger->counts = s.counts;
+        ledger->trust = s.trust;
         ledger->decided = (int32_t)decided;
         ledger->is_stale = (int32_t)s.is_stale;
     }

@@ -12,6 +12,7 @@
 typedef struct scan {
     scan_job job;
     stream_counts counts;
+    trust_counts trust;
     bool is_stale;
     int32_t *slots;
     int64_t first_open; /* the misfits of the rows from here on are kept up to date */
@@ -22,6 +23,17 @@ TEAM void team_copy(const double *from, int64_t length, double *to) {
     FOR_EACH (i, length)
         to[i] = from[i];
     team_sync();
+}
+
+/* y += factor x */
+TEAM void team_add(double factor, const double *x, int64_t length, double *y) {
+    FOR_EACH (i, length)
+        y[i] += factor * x[i];
+    team_sync();
+}
+
+TEAM double *work_vector(const scan *s, int64_t which) {
+    return column_of(s->job.work, which);
 }
 
 TEAM void set_slot(const scan *s, int64_t row, int64_t slot) {

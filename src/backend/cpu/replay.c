@@ -55,8 +55,8 @@ static void prepare_row(linear_model model, c3l_array features, replay_rows rows
             ? scale_floats((const float *)features.data + offset, model.width, model.scale, x)
             : scale_doubles((const double *)features.data + offset, model.width, model.scale, x);
     if (model.dimension > model.width) {
-        x[model.width] = model.scale;
-        squares += model.scale * model.scale;
+        x[model.width] = model.bias;
+        squares += model.bias * model.bias;
     }
     rows.squares.data[row] = squares;
     for (int64_t i = 0; rows.labels.data && i < model.outputs; i++)
@@ -66,7 +66,7 @@ static void prepare_row(linear_model model, c3l_array features, replay_rows rows
 static int64_t prepare(backend *be, linear_model model, double largest_squares, c3l_array features,
                        replay_rows rows) {
     int64_t count = rows.points.cols;
-    if (features.strides[1] != 1 || features.type > C3L_FLOAT32) {
+    if (model.width > 0 && (features.strides[1] != 1 || features.type > C3L_FLOAT32)) {
         matrix loaded = column_major(entry(rows.points, model.outputs, 0), model.width, count,
                                      rows.points.col_step);
         cpu_load(be, features, transposed(loaded));

@@ -1,4 +1,4 @@
-/* What the CPU's two files for replay buffers share. */
+/* What the CPU's files for replay buffers share. */
 #ifndef C3L_BACKEND_CPU_REPLAY_H
 #define C3L_BACKEND_CPU_REPLAY_H
 
@@ -12,6 +12,8 @@ void dgemv_(const char *trans, const int *m, const int *n, const double *alpha, 
 void dger_(const int *m, const int *n, const double *alpha, const double *x, const int *incx,
            const double *y, const int *incy, double *a, const int *lda);
 
+double cpu_squared_distance(const double *a, const double *b, int64_t length);
+void cpu_nearest_members(member_search search, int64_t count, double *slots);
 void cpu_replay_scan(backend *be, const scan_job *job, scan_ledger *ledger);
 
 #endif

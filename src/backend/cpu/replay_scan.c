@@ -6,6 +6,8 @@
 #define TEAM EACH_SIMD_LEVEL static
 #define FOR_EACH(i, count) for (int64_t i = 0; (i) < (count); (i)++)
 #define FOR_EACH_BY_GROUP FOR_EACH
+#define group_distance cpu_squared_distance
+#define team_nearest cpu_nearest_members
 #define SIMD_SUM _Pragma("omp simd reduction(+ : sum) simdlen(16)")
 #define GROUP_SUM(total, i, count, term)                                                           \
     do {                                                                                           \
@@ -52,13 +54,44 @@ static int64_t team_least(const double *x, int64_t length) {
     return where;
 }
 
+/* With no branch to guess. */
+static int64_t team_list(const double *x, int64_t length, double value, double *indices) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < length; i++) {
+        indices[count] = (double)i;
+        count += x[i] == value;
+    }
+    return count;
+}
+
+/* By insertion, which few entries get as far as. */
+static int64_t team_least_few(const double *x, int64_t length, int64_t most, double *indices) {
+    double least[NEIGHBOURS];
+    double bar = HUGE_VAL;
+    int64_t count = 0;
+    for (int64_t i = 0; i < length; i++) {
+        if (!(x[i] < bar))
+            continue;
+        int64_t place = count < most ? count++ : most - 1;
+        for (; place > 0 && x[i] < least[place - 1]; place--) {
+            least[place] = least[place - 1];
+            indices[place] = indices[place - 1];
+        }
+        least[place] = x[i];
+        indices[place] = (double)i;
+        bar = count == most ? least[most - 1] : HUGE_VAL;
+    }
+    return count;
+}
+
 #include "kernels/shared/replay/scans.h"
 
 /* A posterior that fits in the caches is updated in less time than it takes to wake threads. */
 void cpu_replay_scan(backend *be, const scan_job *job, scan_ledger *ledger) {
     (void)be;
     int threads = omp_get_max_threads();
-    if (job->model.dimension * smaller(job->slots, job->model.dimension) < 1 << 20)
+    int64_t entries = job->model.dimension * smaller(job->slots, job->model.dimension);
+    if (!ledger->is_stale && entries < 1 << 20)
         omp_set_num_threads(1);
     run_scan(*job, ledger);
     omp_set_num_threads(threads);

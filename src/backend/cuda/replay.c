@@ -32,7 +32,7 @@ static int64_t prepare(backend *be, linear_model model, double largest_squares, 
                     rows.squares.data,
                     rows.labels.data,
                     rows.weights.data};
-    if (features.memory != C3L_CUDA || features.strides[1] != 1) {
+    if (model.width > 0 && (features.memory != C3L_CUDA || features.strides[1] != 1)) {
         matrix loaded = block(rows.points, model.outputs, 0, model.width, rows.points.cols);
         cuda_load(be, features, transposed(loaded));
         raw.features = view_of(transposed(loaded));

@@ -41,17 +41,10 @@ static bool load(selection *self) {
     if (!state_load(self->job, &self->layout, &self->buffer) || !choose_policy(self))
         return false;
     self->data.needs_weights = strcmp(self->policy, "weighted") == 0;
+    self->data.may_lack_features = self->data.needs_weights ||
+                                   strcmp(self->policy, "reservoir") == 0 ||
+                                   strcmp(self->policy, "balanced") == 0;
     return data_load(&self->data, &self->layout);
-}
-
-static bool create_buffer(selection *self) {
-    cli_job *job = self->job;
-    const data_layout *layout = &self->layout;
-    return job_check(job, c3l_replay_create(job->context, self->policy,
-                                            (int64_t)job_flag(job, &FLAG_SLOTS)->integer,
-                                            layout->width, layout->targets, layout->outputs,
-                                            job_flag(job, &FLAG_SEED)->integer, job->options,
-                                            &self->buffer));
 }
 
 static bool offer_rows(const selection *self) {
@@ -78,11 +71,8 @@ static json_t *integer_list(const double *values, int64_t count) {
     return list;
 }
 
-static bool report_counter(const selection *self, const char *name) {
-    double value = 0;
-    bool ok = job_check(self->job, c3l_replay_get_number(self->buffer, name, &value));
-    report_set(self->job->report, name, report_whole(value));
-    return ok;
+static void report_counter(const selection *self, const char *name) {
+    report_set(self->job->report, name, report_whole(state_number(self->buffer, name)));
 }
 
 /* NULL after a failure. */
@@ -103,8 +93,8 @@ static int compare_positions(const void *left, const void *right) {
 
 static bool write_kept(const selection *self) {
     json_t *report = self->job->report;
-    int64_t stored = report_integer(report, "stored");
-    double *positions = fetch(self, "positions", report_integer(report, "slots"));
+    int64_t stored = (int64_t)state_number(self->buffer, "stored");
+    double *positions = fetch(self, "positions", (int64_t)state_number(self->buffer, "slots"));
     if (!positions)
         return false;
     qsort(positions, (size_t)stored, sizeof *positions, compare_positions);
@@ -139,9 +129,10 @@ static bool report_classes(const selection *self) {
 static bool report_buffer(const selection *self) {
     data_report(&self->data, &self->layout);
     report_set(self->job->report, "policy", json_string(self->policy));
-    return report_context_text(self->job, "device") && report_counter(self, "slots") &&
-           report_counter(self, "stored") && report_counter(self, "seen") && write_kept(self) &&
-           report_classes(self);
+    report_counter(self, "slots");
+    report_counter(self, "stored");
+    report_counter(self, "seen");
+    return report_context_text(self->job, "device") && write_kept(self) && report_classes(self);
 }
 
 static bool run(cli_job *job) {
@@ -149,7 +140,7 @@ static bool run(cli_job *job) {
     double started = seconds_now();
     bool ok = load(&self);
     double was_read = seconds_now();
-    ok = ok && (self.buffer || create_buffer(&self)) && offer_rows(&self);
+    ok = ok && state_prepare(job, self.policy, &self.layout, &self.buffer) && offer_rows(&self);
     report_set(
         job->report, "seconds",
         json_pack("{sf sf}", "read", was_read - started, "select", seconds_now() - was_read));
@@ -215,13 +206,14 @@ const command select_command = {
     .details =
         "Shows the rows of DATA, in order and once each, to a buffer of M slots. DATA is X "
         "and y in a .npz or .mat file, or a CSV with a column of labels or targets; the policy "
-        "weighted reads sample_weight too. --out gets the column kept: positions in the "
+        "weighted reads sample_weight too, and it, reservoir and balanced need no features. --out "
+        "gets the column kept: positions in the "
         "stream, from 0. With a checkpoint in --state, DATA is the rows that follow, and "
         "the checkpoint supplies the slots, the policy and the options.",
-    .example = "stream.npz --slots 200 --policy herding --out kept.csv",
+    .example = "stream.npz --slots 200 --out kept.csv",
     .operand = "DATA",
-    .flags =
-        FLAGS(&FLAG_SLOTS, &FLAG_POLICY, &FLAG_BATCH, DATA_FLAGS, &FLAG_STATE, &FLAG_OUT_TABLE),
+    .flags = FLAGS(&FLAG_SLOTS, &FLAG_POLICY, &FLAG_BATCH, DATA_FLAGS, &FLAG_STATE, &FLAG_RESIZE,
+                   &FLAG_OUT_TABLE),
     .options = REPLAY_OPTIONS,
     .run = run,
     .summarize = summarize,

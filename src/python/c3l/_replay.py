@@ -1,12 +1,14 @@
 """Choosing which examples of a stream to keep."""
 
+from math import prod
+
 import numpy as np
 
 from ._arrays import Input, Integers, Operand, Out, WholeOut
 from ._context import Device, context_for, encoded, whole
 from ._errors import InputError
 from ._library import ffi, lib, names_from, text_of
-from ._objects import REPLAY_OPTIONS, Array, Number, Stored, bytes_of, one_of, options_for
+from ._objects import REPLAY_OPTIONS, Array, Number, Stored, bytes_of, options_for
 
 POLICIES = names_from(lib.c3l_replay_policy_name)
 CRITERIA = names_from(lib.c3l_replay_criterion_name)
@@ -19,7 +21,9 @@ def _rows(features: Operand) -> tuple[int]:
 class Replay(Stored):
     """Chooses the slots of a replay buffer; the caller keeps the payload, such as images.
 
-    Rows have `width` features, and either a label under `classes` or `outputs` real targets.
+    Rows have `width` features, and either a label under `classes` or `outputs` real targets. Given
+    neither, it adds classes as their labels come. "reservoir", "weighted" and "balanced" need no
+    features.
     """
 
     _kind = "replay"
@@ -34,6 +38,7 @@ class Replay(Stored):
     has_labels = Number(
         lambda kind: bool(kind == lib.C3L_LABELS), "Or real targets.", key="targets"
     )
+    grows_classes = Number(bool, "Whether a new label adds classes.")
     seed = Number(int, "Exact up to 2**53.")
     sigma = Number(float, "The option.")
     ridge = Number(float, "The option.")
@@ -46,7 +51,7 @@ class Replay(Stored):
     def __init__(
         self,
         slots: int,
-        width: int,
+        width: int = 0,
         *,
         classes: int | None = None,
         outputs: int | None = None,
@@ -56,7 +61,9 @@ class Replay(Stored):
         **options: float,
     ) -> None:
         context = context_for(device)
-        name, count = one_of(classes=classes, outputs=outputs)
+        if classes is not None and outputs is not None:
+            raise TypeError("give classes= or outputs=, not both")
+        name, count = ("classes", classes or 0) if outputs is None else ("outputs", outputs)
         self._create(
             context,
             lib.c3l_replay_create,
@@ -91,7 +98,7 @@ class Replay(Stored):
 
     def offer(
         self,
-        features: Input,
+        features: Input | None,
         targets: Input,
         weights: Input | None = None,
         *,
@@ -99,10 +106,22 @@ class Replay(Stored):
     ) -> WholeOut:
         """Shows it the stream's next rows. Returns each one's slot, or -1; no slot comes twice."""
         session = self._session
-        rows = session.inputs(features=features, targets=targets)
-        slots, operand = session.result(out, _rows(rows[0]), np.int64)
-        self._call("offer", *rows, session.optional("weights", weights), operand)
+        x, y = session.optional("features", features), session.input("targets", targets)
+        shape = _rows(x) if features is not None else self._rows_of_targets(y)
+        slots, operand = session.result(out, shape, np.int64)
+        self._call("offer", x, y, session.optional("weights", weights), operand)
         return slots
+
+    def _rows_of_targets(self, targets: Operand) -> tuple[int]:
+        return (prod(targets.shape),) if self.has_labels or self.outputs == 1 else _rows(targets)
+
+    def resize(self, slots: int | None = None, *, classes: int | None = None) -> Integers:
+        """Changes the slots or adds classes. Returns the slot that each point had, or -1."""
+        with self._session.lock:
+            count = self.slots if slots is None else whole("slots", slots)
+            sources = np.empty(count if count < 1 << 31 else 0, np.int64)
+            self._call("resize", count, whole("classes", classes or 0), sources)
+        return sources
 
     def refresh(self, slots: Input, positions: Input, features: Input) -> None:
         """Replaces stored features, skipping slots that no longer hold those positions."""

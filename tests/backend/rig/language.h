@@ -95,6 +95,10 @@ inline unsigned __ballot_sync(unsigned mask, bool predicate) {
     return (unsigned)rig::meet_warp(rig::VOTE, mask, predicate ? 1 : 0, 0);
 }
 
+inline int __popc(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+
 inline bool __any_sync(unsigned mask, bool predicate) {
     return __ballot_sync(mask, predicate) != 0;
 }

@@ -108,15 +108,25 @@ static const char *name_of_targets(const dataset *data, const io_source *source)
     return given && io_find(source, given, &index, &unused) && index >= 0 ? given : "y";
 }
 
+/* Without X, the targets say how many rows there are. */
+static bool measure_rows(dataset *data, io_source *source, entry *X, entry *y) {
+    io_error error;
+    if (!data->may_lack_features || !io_find(source, X->name, &X->index, &error) || X->index >= 0)
+        return measure(data, source, X) && measure_labels(data, source, y);
+    bool ok = measure_labels(data, source, y);
+    X->rows = y->rows == 1 ? y->columns : y->rows;
+    return ok;
+}
+
 static bool read_entries(dataset *data, io_source *source) {
     entry X = {.name = "X"};
     entry y = {.name = name_of_targets(data, source)};
     entry weights = {.name = WEIGHT_NAME, .index = -1};
-    bool ok = measure(data, source, &X) && measure_labels(data, source, &y) &&
+    bool ok = measure_rows(data, source, &X, &y) &&
               (!data->needs_weights || measure(data, source, &weights)) &&
               check_shapes(data, &X, &y, &weights) &&
               memory_check(data->job, (double)X.rows * (double)(X.columns + y.columns + 1)) &&
-              read_values(data, source, &X, &data->features) &&
+              (X.index < 0 || read_values(data, source, &X, &data->features)) &&
               (data->label_texts.count > 0 || read_values(data, source, &y, &data->targets)) &&
               (!data->needs_weights || read_values(data, source, &weights, &data->weights));
     data->rows = X.rows;

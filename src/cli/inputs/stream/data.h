@@ -30,10 +30,10 @@ void layout_free(data_layout *layout);
 typedef struct dataset {
     cli_job *job;
     const char *path;
-    bool needs_weights;
+    bool needs_weights, may_lack_features;
 
     int64_t rows;
-    io_array features;       /* a matrix */
+    io_array features;       /* a matrix, which may have no columns */
     io_array targets;        /* a vector of labels, or a matrix */
     io_array weights;        /* a vector, if they are needed */
     bool targets_are_column; /* stored as n x 1, which is how to ask for one real target */
@@ -44,7 +44,7 @@ typedef struct dataset {
     json_t *feature_names;
 } dataset;
 
-/* The caller fills in the first three members, and frees the data even after a failure. Entries
+/* The caller fills in the first four members, and frees the data even after a failure. Entries
  * and columns that are not used join the report's `ignored`. */
 bool data_load(dataset *data, data_layout *layout);
 void data_free(dataset *data);

@@ -13,15 +13,18 @@ const flag_spec FLAG_STATE = {
     .writes = UPDATES_BYTES};
 const flag_spec FLAG_SLOTS = {"slots", "M", "How many examples the buffer keeps",
                               .kind = &TAKES_COUNT};
-const flag_spec FLAG_POLICY = {"policy", "infors|infogs|reservoir|weighted|balanced|gss|herding",
-                               "How to choose them; infors by default", .kind = &TAKES_CHOICE};
+const flag_spec FLAG_RESIZE = {"resize", "M",
+                               "Give the checkpoint's buffer M slots, before it is shown DATA",
+                               .kind = &TAKES_COUNT, .needs = "state"};
+const flag_spec FLAG_POLICY = {"policy",
+                               "trusted|infors|infogs|reservoir|weighted|balanced|gss|herding",
+                               "How to choose them; trusted by default", .kind = &TAKES_CHOICE};
 
 /* The members of the note, which is a JSON object. */
 #define CLASS_NAMES "class_names"
 #define FEATURE_NAMES "feature_names"
 
-/* A setting of a buffer that exists can always be read. */
-static double setting(const c3l_replay *buffer, const char *name) {
+double state_number(const c3l_replay *buffer, const char *name) {
     double value = 0;
     c3l_replay_get_number(buffer, name, &value);
     return value;
@@ -30,9 +33,10 @@ static double setting(const c3l_replay *buffer, const char *name) {
 static bool fail_contradiction(cli_job *job, const flag_spec *flag, const char *saved) {
     const char *given = job_flag(job, flag)->text;
     return fail(&job->why, EXIT_INVALID,
-                "%s: --%s%s%s contradicts the checkpoint, which %s; leave the flag out, or start "
+                "%s: --%s%s%s contradicts the checkpoint, which %s; leave the flag out, %sor start "
                 "a new --state",
-                job_flag(job, &FLAG_STATE)->text, flag->name, *given ? " " : "", given, saved);
+                job_flag(job, &FLAG_STATE)->text, flag->name, *given ? " " : "", given, saved,
+                flag == &FLAG_SLOTS ? "use --resize, " : "");
 }
 
 static bool check_setting(cli_job *job, const flag_spec *flag, double given, double saved) {
@@ -59,16 +63,19 @@ static bool check_flags(cli_job *job, const c3l_replay *buffer) {
         const char *setting;
     } counts[] = {{&FLAG_SLOTS, "slots"}, {&FLAG_CLASSES, "outputs"}, {&FLAG_SEED, "seed"}};
     bool ok = check_policy(job, buffer);
-    if (ok && job_has(job, &FLAG_CLASSES) && setting(buffer, "targets") != C3L_LABELS)
+    if (ok && job_has(job, &FLAG_CLASSES) && state_number(buffer, "targets") != C3L_LABELS)
         return fail_contradiction(job, &FLAG_CLASSES, "has real targets");
     for (size_t i = 0; ok && i < sizeof counts / sizeof *counts; i++) {
         double given = (double)job_flag(job, counts[i].flag)->integer;
-        ok = check_setting(job, counts[i].flag, given, setting(buffer, counts[i].setting));
+        double saved = state_number(buffer, counts[i].setting);
+        bool adds_classes = counts[i].flag == &FLAG_CLASSES && given > saved;
+        ok = adds_classes || check_setting(job, counts[i].flag, given, saved);
     }
     for (const flag_value *given = job->flags; ok && given < job->flags + job->flag_count;
          given++) {
         const char *option = given->spec.option;
-        ok = !option || check_setting(job, &given->spec, given->number, setting(buffer, option));
+        ok = !option ||
+             check_setting(job, &given->spec, given->number, state_number(buffer, option));
     }
     return ok;
 }
@@ -93,10 +100,10 @@ static json_t *read_note(const c3l_replay *buffer) {
 
 static data_layout layout_of(const c3l_replay *buffer, const char *path) {
     data_layout layout = {.origin = path,
-                          .width = (int64_t)setting(buffer, "width"),
-                          .targets = (c3l_targets)setting(buffer, "targets"),
-                          .outputs = (int64_t)setting(buffer, "outputs"),
-                          .classes_are_set = true};
+                          .width = (int64_t)state_number(buffer, "width"),
+                          .targets = (c3l_targets)state_number(buffer, "targets"),
+                          .outputs = (int64_t)state_number(buffer, "outputs"),
+                          .classes_are_set = state_number(buffer, "grows_classes") == 0};
     json_t *note = read_note(buffer);
     layout.feature_names = names_in(note, FEATURE_NAMES, layout.width, layout.width);
     if (layout.targets == C3L_LABELS)
@@ -119,7 +126,25 @@ bool state_load(cli_job *job, data_layout *layout, c3l_replay **buffer) {
     free(bytes);
     if (ok)
         *layout = layout_of(*buffer, path);
-    return ok && check_flags(job, *buffer);
+    if (!ok || !check_flags(job, *buffer))
+        return false;
+    layout->outputs = job_count_or(job, &FLAG_CLASSES, layout->outputs);
+    layout->classes_are_set |= job_has(job, &FLAG_CLASSES);
+    return true;
+}
+
+bool state_prepare(cli_job *job, const char *policy, const data_layout *layout,
+                   c3l_replay **buffer) {
+    bool grows = layout->targets == C3L_LABELS && !layout->classes_are_set;
+    if (!*buffer && !job_check(job, c3l_replay_create(
+                                        job->context, policy, job_count_or(job, &FLAG_SLOTS, 0),
+                                        layout->width, layout->targets, grows ? 0 : layout->outputs,
+                                        job_flag(job, &FLAG_SEED)->integer, job->options, buffer)))
+        return false;
+    int64_t slots = (int64_t)state_number(*buffer, "slots");
+    int64_t wanted = job_count_or(job, &FLAG_RESIZE, slots);
+    return (wanted == slots && (double)layout->outputs == state_number(*buffer, "outputs")) ||
+           job_check(job, c3l_replay_resize(*buffer, wanted, layout->outputs, c3l_array_none()));
 }
 
 /* Another program's checkpoint gives no names, and so keeps its own note. */

@@ -199,7 +199,7 @@ static bool drop_text_columns(table_reading *self) {
         else
             return failure_append(&data->job->why, ". If the column is no feature, remove it");
     }
-    return self->width > 0 ||
+    return self->width > 0 || data->may_lack_features ||
            fail(&data->job->why, EXIT_INVALID,
                 "%s: there are no features: no column of numbers besides the labels", data->path);
 }
@@ -243,7 +243,7 @@ static bool match_names(table_reading *self, const data_layout *layout) {
 static void gather_features(const table_reading *self, double *scratch) {
     dataset *data = self->data;
     c3l_array *view = &data->features.view;
-    for (int64_t row = 0; row < data->rows; row++) {
+    for (int64_t row = 0; self->width > 0 && row < data->rows; row++) {
         double *values = values_of(&data->features) + row * view->strides[0];
         for (int64_t i = 0; i < self->width; i++)
             scratch[i] = values[self->features[i].place];

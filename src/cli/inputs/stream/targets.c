@@ -163,7 +163,7 @@ static bool check_numbers(const dataset *data, const data_layout *layout) {
     return true;
 }
 
-/* Makes room for the class of a row, unless the number of classes is set. */
+/* Adds the class of a row, unless the number of classes is set. */
 static bool admit_class(const dataset *data, data_layout *layout, int64_t row) {
     double label = values_of(&data->targets)[row];
     int64_t limit = layout->classes_are_set ? layout->outputs : C3L_MAX_DIMENSION;
@@ -177,9 +177,8 @@ static bool admit_class(const dataset *data, data_layout *layout, int64_t row) {
     } else {
         data_refuse_row(data, row, "the label %.15g is out of range", label);
     }
-    const char *cause = layout->classes_are_set
-                            ? "; a larger --classes, given when a buffer starts, makes room"
-                            : ", which is the limit";
+    const char *cause =
+        layout->classes_are_set ? "; give a larger --classes" : ", which is the limit";
     return failure_append(
         &data->job->why, " for %" PRId64 " class%s%s%s", limit, limit == 1 ? "" : "es", cause,
         layout->origin || layout->label_names ? "" : "; name real targets with --target");
