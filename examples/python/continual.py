@@ -10,7 +10,7 @@ torch.manual_seed(0)
 centres = 2 * torch.randn(6, 20)
 body, head = nn.Sequential(nn.Linear(20, 32), nn.ReLU()), nn.Linear(32, 6)
 optimizer = torch.optim.SGD([*body.parameters(), *head.parameters()], lr=0.03)
-buffer = ReplayBuffer(slots=60, width=32, classes=6, policy="balanced")
+buffer = ReplayBuffer(slots=60, width=32, classes=6)
 
 for step in range(150):
     labels = 2 * (step // 50) + torch.randint(2, (16,))

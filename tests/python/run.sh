@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the Python package on the library in a build folder: run.sh BUILD [PYTEST FLAG...]
-# C3L_PYTHON may name an interpreter that already has PyTorch and requirements.txt.
+# C3L_PYTHON may name an interpreter that already has PyTorch, torchvision and requirements.txt.
 set -euo pipefail
 build=$(realpath "${1:?usage: run.sh BUILD [PYTEST FLAG...]}")
 cd "$(dirname "$0")/../.."
@@ -8,8 +8,9 @@ python=${C3L_PYTHON:-$build/python-env/bin/python}
 
 # conda-forge's PyTorch for CPUs is a fifth of the size of PyPI's, which brings all of CUDA.
 install_packages() {
-    [[ -x $python ]] || micromamba create --quiet --yes --prefix "$build/python-env" \
-        --channel conda-forge python=3.11 pip 'pytorch=2.13=cpu_generic*'
+    compgen -G "$build/python-env/conda-meta/torchvision-*" >/dev/null ||
+        micromamba create --quiet --yes --prefix "$build/python-env" --channel conda-forge \
+            python=3.11 pip 'pytorch=2.13=cpu_generic*' 'torchvision=*=cpu*'
     "$python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
         --requirement tests/python/requirements.txt
 }

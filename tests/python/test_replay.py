@@ -1,16 +1,14 @@
-"""The slot chooser, and the buffer for PyTorch."""
+"""The slot chooser."""
 
-import copy
-import io
+import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from support import close
 
 import c3l
-from c3l.torch import ReplayBuffer
 
 RANDOM = np.random.default_rng(0)
 FEATURES, LABELS = RANDOM.normal(size=(120, 5)), RANDOM.integers(3, size=120)
@@ -57,79 +55,81 @@ def test_a_pickled_buffer_goes_on_as_the_original(policy):
     assert (twin.policy, twin.note, twin.seen) == (policy, b"cat\0dog", 120)
 
 
-def feed(buffer, start, stop):
-    """Each example's inputs and logits spell out its position."""
-    for first in range(start, stop, 20):
-        rows = torch.arange(first, first + 20)
-        inputs = rows.to(torch.uint8)[:, None, None].expand(-1, 2, 2)
-        logits = rows[:, None] * torch.ones(3, requires_grad=True)
-        features = torch.tensor(FEATURES, requires_grad=True)[rows].bfloat16()
-        weights = rows + 1.0 if buffer.replay.policy == "weighted" else None
-        buffer.offer(inputs, torch.tensor(LABELS)[rows], logits, features=features, weights=weights)
-        batch = buffer.sample(4)
-        buffer.refresh(batch, torch.tensor(FEATURES)[batch.positions] * 1.1)
-    return buffer
+def test_sizes_change_and_features_may_be_left_out():
+    replay = c3l.Replay(6, policy="balanced")
+    assert replay.offer(None, [0, 0, 0, 0, 2]).tolist() == [0, 1, 2, 3, 4]
+    assert (replay.class_counts.tolist(), replay.grows_classes) == ([4, 0, 1], True)
+    sources = replay.resize(2, classes=4)
+    assert replay.class_counts.tolist() == [1, 0, 1, 0]
+    assert replay.positions.tolist() == sources.tolist()
+    assert replay.resize(3).tolist() == [0, 1, -1]
+    assert c3l.Replay(3, outputs=2, policy="reservoir").offer(None, [0.5, 1.5]).tolist() == [0]
+    with pytest.raises(c3l.InputError, match="chooses by features"):
+        c3l.Replay(6)
 
 
-@pytest.mark.parametrize("policy", c3l.POLICIES)
-def test_the_payload_follows_the_slots(policy):
-    buffer = feed(ReplayBuffer(12, 5, classes=3, policy=policy), 0, 120)
-    batch = buffer.sample(100)
-    assert sorted(batch.slots.tolist()) == list(range(len(buffer))) == list(range(12))
-    assert batch.positions.tolist() == buffer.replay.positions[batch.slots].tolist()
-    # GSS needs a row at an obtuse angle to ten stored ones, which this stream lacks.
-    assert batch.positions.max() >= 12 or policy == "gss"
-    assert batch.inputs[:, 1, 1].tolist() == batch.logits[:, 2].tolist() == batch.positions.tolist()
-    assert batch.labels.tolist() == LABELS[batch.positions].tolist()
-    assert (batch.inputs.dtype, batch.logits.requires_grad) == (torch.uint8, False)
+@pytest.fixture(name="data")
+def folder_of_test_data(monkeypatch):
+    """The statements of "trusted" in NumPy lie beside it."""
+    if "C3L_TEST_DATA" not in os.environ:
+        pytest.skip("C3L_TEST_DATA is not set")
+    folder = Path(os.environ["C3L_TEST_DATA"])
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(folder.parent / "reference")
+    return folder
 
 
-def through_a_file(buffer):
-    file, loaded = io.BytesIO(), ReplayBuffer(12, 5, classes=3, seed=9)
-    torch.save(buffer.state_dict(), file)
-    loaded.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
-    return loaded
+def spoilt_stream(data, seed, count):
+    """Tasks in turn, with wrong targets and with bursts of near copies."""
+    random = np.random.default_rng(seed)
+    with np.load(data / "features/fashion_resnet18.npz") as file:
+        X, y = file["X"][:, :64].astype(float), file["y"]
+    rows = random.permutation(len(y))[:count]
+    rows = rows[np.argsort(y[rows] // 2, kind="stable")]
+    is_wrong = random.random(len(y)) < 0.2
+    labels = np.where(is_wrong, random.integers(10, size=len(y)), y)
+    targets = X @ random.normal(size=(64, 2))
+    targets += is_wrong[:, None] * random.normal(0, 3 * targets.std(), targets.shape)
+    rows = np.repeat(rows, np.where(random.random(count) < 0.01, 20, 1))
+    return X[rows] + random.normal(0, 0.02, (len(rows), 64)), labels[rows], targets[rows]
 
 
-@pytest.mark.parametrize("pause", [0, 60])
-@pytest.mark.parametrize(
-    "clone", [through_a_file, copy.deepcopy, lambda buffer: pickle.loads(pickle.dumps(buffer))]
-)
-def test_a_resumed_run_equals_an_unbroken_one(clone, pause):
-    unbroken = feed(ReplayBuffer(12, 5, classes=3), 0, pause)
-    resumed = clone(unbroken)
-    first, second = (feed(buffer, pause, 120).sample(8) for buffer in (unbroken, resumed))
-    assert all(map(torch.equal, vars(first).values(), vars(second).values()))
+def kept_in_batches(X, y, slots, batch, **settings):
+    replay = c3l.Replay(slots, X.shape[1], **settings)
+    for first in range(0, len(X), batch):
+        replay.offer(X[first : first + batch], y[first : first + batch])
+        if first // batch % 50 == 1:
+            replay = pickle.loads(pickle.dumps(replay))
+    return sorted(replay.positions)
 
 
-def test_a_refused_call_changes_nothing():
-    buffer = feed(ReplayBuffer(12, 5, classes=3), 0, 40)
-    before = buffer.state_dict()
-    good = {
-        "inputs": torch.zeros(2, 2, 2, dtype=torch.uint8),
-        "labels": torch.tensor([0, 1]),
-        "logits": torch.zeros(2, 3),
-        "features": torch.ones(2, 5),
-    }
-    for name, value, message in [
-        ("inputs", torch.zeros(2, 2, 2), "inputs has rows of torch.float32"),
-        ("inputs", np.zeros((2, 2, 2)), "inputs is a ndarray"),
-        ("logits", torch.zeros(3, 3), r"logits has shape \(3, 3\)"),
-        ("logits", torch.zeros(2, 3, device="meta"), "logits has rows of .* on meta"),
-        ("logits", None, "logits must be given"),
-        ("labels", torch.tensor([0, 3]), "label"),
-        ("features", torch.full((2, 5), torch.nan), "features"),
-        ("features", torch.ones(2, 6), "features has 6"),
-    ]:
-        with pytest.raises((c3l.InputError, TypeError), match=message):
-            buffer.offer(**good | {name: value})
-    for state, message in [
-        (ReplayBuffer(13, 5, classes=3).state_dict(), "slots=13"),
-        ({"replay": before["replay"]}, "12 rows of inputs"),
-        (before | {"replay": before["replay"][:-1]}, "checkpoint"),
-    ]:
-        with pytest.raises(c3l.InputError, match=message):
-            buffer.load_state_dict(state)
-    assert all(map(torch.equal, before.values(), buffer.state_dict().values()))
-    with pytest.raises(c3l.InputError, match="empty"):
-        ReplayBuffer(12, 5, classes=3).sample(1)
+@pytest.mark.parametrize(("seed", "slots"), [(0, 200), (1, 60), (2, 500)])
+def test_trusted_keeps_the_rows_of_its_definition(data, seed, slots):
+    import trusted
+    import trusted_real
+
+    X, labels, targets = spoilt_stream(data, seed, 2000)
+    expected = trusted.select(X, labels, slots).tolist()
+    real = trusted_real.select(X, targets, max(slots, 200)).tolist()
+    for batch in 1, 37, 1000:
+        assert kept_in_batches(X, labels, slots, batch) == expected
+        assert kept_in_batches(X, targets, max(slots, 200), batch, outputs=2) == real
+
+
+def test_trusted_follows_refreshes_as_its_definition_does(data):
+    import trusted
+
+    X, labels, _ = spoilt_stream(data, 3, 1200)
+    replay, reference = c3l.Replay(80, 64), trusted.TrustedHerding(80, 64, 10)
+    positions = np.full(80, -1)
+    for rows in np.array_split(np.arange(len(X)), 40):
+        replay.offer(X[rows], labels[rows])
+        for row in rows:
+            if (slot := reference.offer(X[row], labels[row])) >= 0:
+                positions[slot] = row
+        slots, at = replay.sample(10)
+        moved = 1.2 * X[at] + 0.1
+        replay.refresh(slots, at, moved)
+        for slot, x in zip(slots, moved, strict=True):
+            reference.refresh(slot, x)
+    assert replay.positions.tolist() == positions.tolist()

@@ -3,7 +3,7 @@
 >>> result = c3l.solve(A, C, Q, R, nats=100)
 >>> result.loss_bound, result.agent
 
-The replay buffer for PyTorch is in `c3l.torch`.
+The replay buffer for PyTorch is in `c3l.torch`, and adapters in `c3l.avalanche` and `c3l.torchrl`.
 """
 
 from ._agent import Agent, Runner
