@@ -37,6 +37,7 @@ class Images:
 class Trial:
     policy: str
     repeats: int
+    wrong_share: float
     seed: int
     examples: int
 
@@ -54,15 +55,21 @@ class Outcome:
 
 
 def stream(train: Images, trial: Trial) -> Iterator[tuple[Tensor, Tensor]]:
-    """Five tasks of two classes in order, one of them for `repeats` epochs."""
-    random = np.random.default_rng(trial.seed)
+    """Five tasks of two classes in order, one of them for `repeats` epochs.
+
+    A wrong label is any of the other nine, and the same in every epoch.
+    """
+    random, errors = np.random.default_rng(trial.seed), np.random.default_rng([trial.seed, TASKS])
+    is_wrong = errors.random(len(train.labels)) < trial.wrong_share
+    shifts = is_wrong * errors.integers(1, CLASSES, len(is_wrong))
+    shown = (train.labels + torch.from_numpy(shifts)) % CLASSES
     for task in range(TASKS):
         pool = np.flatnonzero(train.labels.numpy() // 2 == task)
         chosen = random.choice(pool, trial.examples, replace=False)
         order = np.random.default_rng([trial.seed, task])
         for _ in range(trial.repeats if task == trial.long_task else 1):
             for rows in torch.split(torch.from_numpy(order.permutation(chosen)), BATCH):
-                yield train.pixels[rows], train.labels[rows]
+                yield train.pixels[rows], shown[rows]
 
 
 class Learner:

@@ -17,7 +17,8 @@ from learner import Images, Outcome, Trial, run_trial
 
 import c3l
 
-Results = dict[tuple[str, int], list[Outcome]]
+Stream = tuple[int, float]  # the long task's epochs, and the share of wrong labels
+Results = dict[tuple[str, Stream], list[Outcome]]
 
 # Without replay, a learner ends by knowing the last task alone, which is a fifth of the test set.
 LEAST_SHORT_ACCURACY = 0.35
@@ -28,12 +29,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
     parser.add_argument("--policies", nargs="+", choices=c3l.POLICIES, default=c3l.POLICIES)
     parser.add_argument("--repeats", nargs="+", type=int, default=[1, 10, 30], metavar="R")
+    parser.add_argument("--wrong", nargs="+", type=float, default=[0, 0.2], metavar="SHARE")
     parser.add_argument("--seeds", type=int, default=15, help="a multiple of 5 is balanced")
     parser.add_argument("--examples", type=int, default=1000, help="in each task")
     parser.add_argument("--short", action="store_true", help="check that every policy learns")
     arguments = parser.parse_args()
     if arguments.short:
         arguments.repeats, arguments.seeds, arguments.examples = [2], 1, 500
+        arguments.wrong = [0]
     return arguments
 
 
@@ -51,27 +54,27 @@ def print_table(title: str, columns: Sequence[str], rows: dict[str, list[str]]) 
         print(f"| `{policy}` | {' | '.join(cells)} |")
 
 
-def report(results: Results, policies: Sequence[str], repeats: Sequence[int]) -> None:
-    def table(title: str, values: dict[tuple[str, int], list[float]], sign: str = "") -> None:
+def report(results: Results, policies: Sequence[str], streams: Sequence[Stream]) -> None:
+    def table(title: str, values: dict[tuple[str, Stream], list[float]], sign: str = "") -> None:
         shown = dict.fromkeys(policy for policy, _ in values)
-        rows = {policy: [percent(values[policy, r], sign) for r in repeats] for policy in shown}
-        print_table(title, [f"R = {r}" for r in repeats], rows)
+        rows = {policy: [percent(values[policy, r], sign) for r in streams] for policy in shown}
+        print_table(title, [f"R = {r}, {wrong:.0%} wrong" for r, wrong in streams], rows)
 
     accuracy = {key: [outcome.accuracy for outcome in runs] for key, runs in results.items()}
     table("Test accuracy, %", accuracy)
-    if "herding" in policies and len(policies) > 1:
+    if "trusted" in policies and len(policies) > 1:
         leads = {
-            (policy, r): list(np.subtract(accuracy["herding", r], values))
+            (policy, r): list(np.subtract(accuracy["trusted", r], values))
             for (policy, r), values in accuracy.items()
-            if policy != "herding"
+            if policy != "trusted"
         }
-        table("Herding's lead on the same seeds, points", leads, "+")
+        table("The lead of trusted on the same seeds, points", leads, "+")
     shares = {key: [outcome.long_task_share for outcome in runs] for key, runs in results.items()}
     table("The long task's share of the buffer, %", shares)
 
     costs = {}
     for policy in policies:
-        runs = [outcome for r in repeats for outcome in results[policy, r]]
+        runs = [outcome for r in streams for outcome in results[policy, r]]
         own, whole = np.mean([(run.policy_seconds, run.step_seconds) for run in runs], axis=0)
         costs[policy] = [f"{1e3 * own:.2f}", f"{1e3 * whole:.2f}"]
     print_table("CPU time of a step, ms", ["Refresh and offer", "Whole step"], costs)
@@ -82,14 +85,15 @@ def main() -> None:
     torch.set_num_threads(1)
     train, test = Images.read(arguments.data, "train"), Images.read(arguments.data, "t10k")
     results: Results = defaultdict(list)
-    for seed, r, policy in product(range(arguments.seeds), arguments.repeats, arguments.policies):
-        outcome = run_trial(Trial(policy, r, seed, arguments.examples), train, test)
-        results[policy, r].append(outcome)
+    streams = [(r, wrong) for wrong in arguments.wrong for r in arguments.repeats]
+    for seed, (r, wrong), policy in product(range(arguments.seeds), streams, arguments.policies):
+        outcome = run_trial(Trial(policy, r, wrong, seed, arguments.examples), train, test)
+        results[policy, (r, wrong)].append(outcome)
         if not arguments.short:
-            print(f"seed {seed}, R = {r}, {policy}: {outcome}", file=sys.stderr)
+            print(f"seed {seed}, R = {r}, {wrong:.0%} wrong, {policy}: {outcome}", file=sys.stderr)
         elif outcome.accuracy < LEAST_SHORT_ACCURACY:
             sys.exit(f"{policy} forgot the earlier tasks: its accuracy is {outcome.accuracy:.1%}")
-    report(results, arguments.policies, arguments.repeats)
+    report(results, arguments.policies, streams)
 
 
 if __name__ == "__main__":

@@ -1,149 +1,120 @@
-"""How well each policy's buffer stands in for a Split Fashion-MNIST stream.
+"""How well each policy's buffer stands in for a stream of ten classes, in five tasks.
 
-Prints Markdown tables. Every seed's stream is run on every draw of the random features. The exit
-status is 1 if a result is far from that of the NumPy prototypes.
+Prints Markdown tables of the test accuracy of ridge regression on the final buffer. The exit status
+is 1 if `trusted`, or a policy's indifference to the features' scale, misses its target.
 """
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import fashion
 import numpy as np
-from fashion import Examples, Reals
-from library import POLICIES, Library
+from fashion import Examples, Kind, Reals
 from selection import Policy, examples_at, new_parser, select
 
+import c3l
 
-@dataclass(frozen=True)
-class Setting:
-    """A kind of stream."""
-
-    epochs: int  # of the long task
-    wrong_share: float
-
-    def __str__(self) -> str:
-        return f"R = {self.epochs}" + (f", {self.wrong_share:.0%} wrong" * (self.wrong_share > 0))
-
-
-SETTINGS = Setting(1, 0), Setting(10, 0), Setting(30, 0), Setting(1, 0.1), Setting(30, 0.1)
-CONTESTANTS = *map(Policy, POLICIES), Policy("infors", {"eta": 3})
-
-# Accuracy and its standard error in each of the first settings, from independent prototypes in
-# NumPy, on one draw of the features.
-PROTOTYPES = {
-    "reservoir": ((69.9, 0.2), (53.9, 1.2), (37.7, 2.2), (66.4, 0.6), (35.4, 2.3)),
-    "infors": ((64.6, 0.4), (55.5, 1.0), (44.7, 1.0)),
-    "balanced": ((70.9, 0.2), (70.6, 0.5), (70.6, 0.2), (67.9, 0.3), (56.9, 0.6)),
-    "herding": ((74.8, 0.2), (75.0, 0.2), (75.0, 0.2), (73.8, 0.2), (66.7, 0.5)),
+KINDS = {
+    "Balanced": Kind(),
+    "20% wrong": Kind(wrong_share=0.2),
+    "Long task": Kind(epochs=30),
+    "Long task, 20% wrong": Kind(epochs=30, wrong_share=0.2),
+    "Bursts": Kind(burst_share=0.02),
 }
-MOST_DEVIATIONS = 3
+SCALES = 0.01, 100
+SCALED_AS_PUBLISHED = "infors", "weighted"
+MOST_BEHIND, LEAST_MEAN_LEAD, MOST_MOVE = 1.5, 2.0, 8.0
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """In percent, with a row for each draw of the features and a column for each seed."""
-
-    accuracy: Reals
-    long_task_share: Reals
-    wrong_share: Reals
-
-    def standard_error(self) -> float:
-        """Of the mean accuracy, over the seeds."""
-        return float(np.std(self.accuracy.mean(axis=0), ddof=1) / np.sqrt(self.accuracy.shape[1]))
-
-    def spread(self) -> float:
-        """The standard deviation of the mean accuracy between draws."""
-        return float(np.std(self.accuracy.mean(axis=1), ddof=1))
+class Data:
+    train: Examples
+    test: Examples
 
 
-Draw = tuple[Examples, Examples]  # the training and the test set
-Results = dict[str, list[Outcome]]  # by contestant, one for each setting
+def read_features(path: Path) -> Data:
+    with np.load(path) as file:
+        parts = [Examples(file[f"X{end}"].astype(float), file[f"y{end}"]) for end in ("", "_test")]
+    return Data(*parts)
 
 
-def measure(
-    library: Library, policy: Policy, setting: Setting, draws: list[Draw], seeds: int
-) -> Outcome:
-    """Runs one policy on one kind of stream."""
-    outcome = Outcome(*np.empty((3, len(draws), seeds)))
+def random_features(folder: Path) -> Data:
+    images = (fashion.read_images(folder, part) for part in ("train", "t10k"))
+    return Data(*(fashion.relu_features(part, 0) for part in images))
+
+
+def accuracies(data: Data, policy: str, kind: Kind, seeds: int, scale: float = 1) -> Reals:
+    """One for each seed. Only the policy sees the features scaled."""
+    shown = replace(data.train, x=scale * data.train.x)
+    found = []
     for seed in range(seeds):
-        stream = fashion.split_stream(draws[0][0].labels, seed, setting.epochs, setting.wrong_share)
-        for draw, (train, test) in enumerate(draws):
-            kept = select(library, policy, train, stream, seed)
-            buffer = examples_at(train, stream, kept)
-            outcome.accuracy[draw, seed] = fashion.ridge_accuracy(buffer, test)
-            outcome.long_task_share[draw, seed] = 100 * np.mean(
-                stream.tasks[kept] == stream.long_task
-            )
-            outcome.wrong_share[draw, seed] = 100 * np.mean(stream.wrong[kept])
-    print(f"{policy}, {setting}: {outcome.accuracy.mean():.1f}", file=sys.stderr, flush=True)
-    return outcome
+        stream = fashion.split_stream(data.train.labels, seed, kind)
+        kept = select(Policy(policy), shown, stream, seed)
+        found.append(fashion.ridge_accuracy(examples_at(data.train, stream, kept), data.test))
+    return np.array(found)
 
 
-def print_table(title: str, rows: dict[str, list[str]]) -> None:
-    """A row for each contestant, and a column for each setting."""
-    print(f"\n{title}\n")
-    print("| Policy |", " | ".join(map(str, SETTINGS)), "|")
-    print("|---" * (1 + len(SETTINGS)) + "|")
-    for name, cells in rows.items():
-        print(f"| `{name}` |", " | ".join(cells + [""] * (len(SETTINGS) - len(cells))), "|")
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
-def print_results(results: Results) -> None:
-    """What the buffers give, and what they hold."""
-    tables: dict[str, Callable[[Outcome], str]] = {
-        "Test accuracy in %, with its standard error over the seeds": (
-            lambda outcome: f"{outcome.accuracy.mean():.1f} ± {outcome.standard_error():.1f}"
-        ),
-        "Its standard deviation between draws": lambda outcome: f"{outcome.spread():.1f}",
-        "The long task's % of the buffer": lambda outcome: f"{outcome.long_task_share.mean():.0f}",
-        "Wrong labels, in % of the buffer": lambda outcome: f"{outcome.wrong_share.mean():.0f}",
-    }
-    for title, cell in tables.items():
-        print_table(title, {name: list(map(cell, row)) for name, row in results.items()})
+def print_header(*titles: str) -> None:
+    print()
+    print_row("Policy", *titles)
+    print("|---" * (1 + len(titles)) + "|")
 
 
-def compare(results: Results) -> bool:
-    """A deviation combines both standard errors and the spread between draws."""
-    rows: dict[str, list[str]] = {name: [] for name in PROTOTYPES if name in results}
-    worst = 0.0
-    for name, cells in rows.items():
-        for ours, (theirs, error) in zip(results[name], PROTOTYPES[name], strict=False):
-            difference = float(ours.accuracy.mean()) - theirs
-            deviation = float(np.linalg.norm([error, ours.standard_error(), ours.spread()]))
-            cells.append(f"{difference:+.1f} ({difference / deviation:+.1f})")
-            worst = max(worst, abs(difference / deviation))
-    print_table("Accuracy less the prototypes', in points (and in deviations)", rows)
-    agreed = worst <= MOST_DEVIATIONS
-    print(f"\nAt worst {worst:.1f} deviations: {'reproduced' if agreed else 'NOT REPRODUCED'}")
-    return agreed
+def with_error(values: Reals) -> str:
+    return f"{values.mean():.1f} ± {values.std(ddof=1) / np.sqrt(len(values)):.1f}"
+
+
+def compare_streams(data: Data, policies: list[str], seeds: int) -> bool:
+    print_header(*KINDS)
+    means = {}
+    for policy in policies:
+        row = [accuracies(data, policy, kind, seeds) for kind in KINDS.values()]
+        print_row(f"`{policy}`", *map(with_error, row))
+        means[policy] = np.mean(row, axis=1)
+    if "trusted" not in means or len(means) == 1:
+        return True
+    leads = means.pop("trusted") - np.max(list(means.values()), axis=0)
+    print_row("Lead of `trusted`", *(f"{lead:+.1f}" for lead in leads))
+    print(f"\nIts lead is {leads.mean():+.1f} on average, and {leads.min():+.1f} at worst.")
+    return bool(leads.min() >= -MOST_BEHIND and leads.mean() > LEAST_MEAN_LEAD)
+
+
+def compare_scales(data: Data, policies: list[str], seeds: int) -> bool:
+    print_header(*(f"Balanced, features times {scale:g}" for scale in SCALES))
+    met = True
+    for policy in policies:
+        small, large = (accuracies(data, policy, Kind(), seeds, scale) for scale in SCALES)
+        print_row(f"`{policy}`", with_error(small), with_error(large))
+        met &= policy in SCALED_AS_PUBLISHED or abs(small.mean() - large.mean()) <= MOST_MOVE
+    return met
 
 
 def main() -> int:
-    """Runs every contestant in every setting."""
     parser = new_parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="a multiple of 5")
-    parser.add_argument("--draws", type=int, default=3, help="at least 2")
-    parser.add_argument("--policies", nargs="+", choices=POLICIES, default=POLICIES)
+    parser.add_argument(
+        "--features",
+        type=Path,
+        help="an .npz with X, y, X_test and y_test; by default random ReLUs of Fashion-MNIST",
+    )
+    parser.add_argument("--seeds", type=int, default=5, help="a multiple of 5")
+    parser.add_argument("--policies", nargs="+", choices=c3l.POLICIES, default=c3l.POLICIES)
     arguments = parser.parse_args()
-    if arguments.seeds < 1 or arguments.seeds % fashion.TASKS or arguments.draws < 2:
-        parser.error("--seeds must be a positive multiple of 5, and --draws at least 2")
-    train, test = (fashion.read_images(arguments.data, part) for part in ("train", "t10k"))
-    draws = [
-        (fashion.relu_features(train, draw), fashion.relu_features(test, draw))
-        for draw in range(arguments.draws)
+    if arguments.seeds < 1 or arguments.seeds % fashion.TASKS:
+        parser.error("--seeds must be a positive multiple of 5")
+    path = arguments.features
+    data = read_features(path) if path else random_features(arguments.data)
+    print(f"All the examples give {fashion.ridge_accuracy(data.train, data.test):.1f}")
+    met = [
+        compare(data, arguments.policies, arguments.seeds)
+        for compare in (compare_streams, compare_scales)
     ]
-    print("All 60,000 examples give", *(f"{fashion.ridge_accuracy(*draw):.1f}" for draw in draws))
-    results = {
-        str(policy): [
-            measure(arguments.library, policy, setting, draws, arguments.seeds)
-            for setting in SETTINGS
-        ]
-        for policy in CONTESTANTS
-        if policy.name in arguments.policies
-    }
-    print_results(results)
-    return 0 if compare(results) else 1
+    print("\nThe targets are", "met" if all(met) else "MISSED")
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ Debian's dataset-fashion-mnist installs them.
 
 import gzip
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ FOLDER = Path("/usr/share/datasets/fashion-mnist")
 PIXELS, PIXEL_MEAN, PIXEL_DEVIATION = 784, 0.286, 0.353
 FEATURES, CLASSES, TASKS, EXAMPLES_A_TASK = 128, 10, 5, 2000
 SLOTS, BATCH, RIDGE = 200, 128, 0.1
+BURST_LENGTH, BURST_NOISE = 100, 0.1
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,23 @@ class Examples:
 
     x: Reals
     labels: Integers
+
+    @cached_property
+    def noises(self) -> Reals:
+        """What is added to each copy in a burst: BURST_NOISE of each feature's deviation."""
+        draws = np.random.default_rng(0).standard_normal((BURST_LENGTH, self.x.shape[1]))
+        draws[0] = 0
+        noises: Reals = BURST_NOISE * self.x.std(axis=0) * draws
+        return noises
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What is wrong with a stream."""
+
+    epochs: int = 1  # of the long task
+    wrong_share: float = 0
+    burst_share: float = 0  # of rows that come BURST_LENGTH times running, with a little noise
 
 
 @dataclass(frozen=True)
@@ -36,7 +55,7 @@ class Stream:
     labels: Integers  # as shown, so perhaps wrong
     wrong: NDArray[np.bool_]
     tasks: Integers
-    long_task: int
+    noises: Integers  # a copy's place in its burst, which is 0 for any other row
 
 
 def read_images(folder: Path, part: str) -> Examples:
@@ -57,17 +76,21 @@ def relu_features(images: Examples, draw: int) -> Examples:
     return Examples(np.maximum(images.x @ weights, 0), images.labels)
 
 
-def split_stream(labels: Integers, seed: int, epochs: int, wrong_share: float) -> Stream:
-    """Task (seed mod 5) runs `epochs` times. A wrong label stays the same in every epoch."""
+def split_stream(labels: Integers, seed: int, kind: Kind) -> Stream:
+    """Task (seed mod 5) is the long one. A wrong label stays the same in every epoch."""
     random = np.random.default_rng([seed, 1])
     order = []
     for task in range(TASKS):
-        chosen = random.choice(np.flatnonzero(labels // 2 == task), EXAMPLES_A_TASK, replace=False)
-        order += [random.permutation(chosen) for _ in range(epochs if task == seed % TASKS else 1)]
+        chosen = random.permutation(np.flatnonzero(labels // 2 == task))[:EXAMPLES_A_TASK]
+        epochs = kind.epochs if task == seed % TASKS else 1
+        order += [random.permutation(chosen) for _ in range(epochs)]
     rows = np.concatenate(order)
-    wrong = random.random(len(labels)) < wrong_share
+    wrong = random.random(len(labels)) < kind.wrong_share
     shown = (labels + wrong * random.integers(1, CLASSES, len(labels))) % CLASSES
-    return Stream(rows, shown[rows], wrong[rows], labels[rows] // 2, seed % TASKS)
+    lengths = np.where(random.random(len(rows)) < kind.burst_share, BURST_LENGTH, 1)
+    rows = np.repeat(rows, lengths)
+    noises = np.concatenate([np.arange(length) for length in lengths])
+    return Stream(rows, shown[rows], wrong[rows], labels[rows] // 2, noises)
 
 
 def with_bias(h: Reals) -> Reals:
@@ -84,8 +107,10 @@ def one_hot(labels: Integers) -> Reals:
 def fit_ridge(examples: Examples) -> Reals:
     """Weights for prepared features."""
     x = with_bias(examples.x)
-    gram = x.T @ x + RIDGE * np.eye(x.shape[1])
-    return np.linalg.solve(gram, x.T @ one_hot(examples.labels)).astype(np.float64)
+    y = one_hot(examples.labels)
+    if len(x) < x.shape[1]:
+        return (x.T @ np.linalg.solve(x @ x.T + RIDGE * np.eye(len(x)), y)).astype(np.float64)
+    return np.linalg.solve(x.T @ x + RIDGE * np.eye(x.shape[1]), x.T @ y).astype(np.float64)
 
 
 def ridge_accuracy(train: Examples, test: Examples) -> float:

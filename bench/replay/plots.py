@@ -8,9 +8,8 @@ from pathlib import Path
 
 import fashion
 import numpy as np
-from fashion import CLASSES, EXAMPLES_A_TASK, FEATURES, SLOTS, TASKS, Examples, Reals
-from library import Buffer, Library
-from selection import Policy, batches, examples_at, new_parser, offer_batch
+from fashion import EXAMPLES_A_TASK, SLOTS, TASKS, Examples, Kind, Reals
+from selection import Policy, batches, examples_at, kept_by, new_parser, offer_batch
 
 SEEDS, WRONG_SHARE = 20, 0.1
 CRITERIA = "surprise", "learnability", "mic", "ig", "er", "pg"
@@ -32,36 +31,36 @@ def draw(path: Path, table: Reals, script: str) -> None:
     path.write_bytes(picture.stdout)
 
 
-def ranks(library: Library, train: Examples, seed: int, criterion: str, eta: float) -> list[Reals]:
+def ranks(train: Examples, seed: int, criterion: str, eta: float) -> list[Reals]:
     """The percentiles of wrong labels, and of unseen classes, among the other rows' scores.
 
     The memory is a uniform sample of the first tasks, wrong labels and all.
     """
-    stream = fashion.split_stream(train.labels, seed, 1, WRONG_SHARE)
+    stream = fashion.split_stream(train.labels, seed, Kind(wrong_share=WRONG_SHARE))
     familiar = stream.tasks < FAMILIAR_TASKS
-    with Buffer(library, "reservoir", (SLOTS, FEATURES, CLASSES), seed, eta=eta) as buffer:
-        seen = examples_at(train, stream, np.flatnonzero(familiar))
-        buffer.offer(seen.x, seen.labels)
-        scores = buffer.score(criterion, train.x[stream.rows], stream.labels)
-        familiar[buffer.kept()] = False
+    buffer = Policy("reservoir", {"eta": eta}).create(train, seed)
+    seen = examples_at(train, stream, np.flatnonzero(familiar))
+    buffer.offer(seen.x, seen.labels)
+    scores = buffer.score(train.x[stream.rows], stream.labels, criterion)
+    familiar[kept_by(buffer)] = False
     unseen = (stream.tasks >= FAMILIAR_TASKS) & ~stream.wrong
     right = np.sort(scores[familiar & ~stream.wrong])
     groups = scores[familiar & stream.wrong], scores[unseen]
     return [100 * np.searchsorted(right, group) / len(right) for group in groups]
 
 
-def quartiles(library: Library, train: Examples, criterion: str, eta: float) -> Reals:
+def quartiles(train: Examples, criterion: str, eta: float) -> Reals:
     """Of the wrong labels' percentiles, then of the unseen classes', over all seeds."""
-    runs = [ranks(library, train, seed, criterion, eta) for seed in range(SEEDS)]
+    runs = [ranks(train, seed, criterion, eta) for seed in range(SEEDS)]
     pooled = map(np.concatenate, zip(*runs, strict=True))
     return np.concatenate([np.percentile(group, [25, 50, 75]) for group in pooled])
 
 
-def plot_criteria(library: Library, train: Examples, path: Path) -> None:
+def plot_criteria(train: Examples, path: Path) -> None:
     """A good criterion ranks unseen classes high, and wrong labels lower."""
     cases = [(name, name, 1.0) for name in CRITERIA]
     cases.insert(3, ("mic, eta 3", "mic", 3.0))
-    table = np.array([quartiles(library, train, name, eta) for _, name, eta in cases])
+    table = np.array([quartiles(train, name, eta) for _, name, eta in cases])
     for (title, _, _), row in zip(cases, table, strict=True):
         print(f"{title:<13} median percentile: wrong label {row[1]:.0f}, unseen class {row[4]:.0f}")
     tics = ", ".join(f'"{title}" {index}' for index, (title, _, _) in enumerate(cases))
@@ -75,24 +74,23 @@ def plot_criteria(library: Library, train: Examples, path: Path) -> None:
     draw(path, table, script)
 
 
-def admission_rates(library: Library, policy: Policy, train: Examples) -> Reals:
+def admission_rates(policy: Policy, train: Examples) -> Reals:
     """The % of each window's rows that enter the buffer, over streams with the same long task."""
     totals = []
     for seed in range(LONG_TASK, TASKS * SEEDS, TASKS):
-        stream = fashion.split_stream(train.labels, seed, LONG_EPOCHS, 0)
-        with policy.create(library, seed) as buffer:
-            counts = [0.0]
-            for window in batches(stream, WINDOW):
-                offer_batch(buffer, policy, train, stream, window)
-                counts.append(buffer.number("admissions"))
+        stream = fashion.split_stream(train.labels, seed, Kind(epochs=LONG_EPOCHS))
+        buffer, counts = policy.create(train, seed), [0]
+        for window in batches(stream, WINDOW):
+            offer_batch(buffer, policy, train, stream, window)
+            counts.append(buffer.admissions)
         totals.append(counts)
     rates: Reals = 100 * np.diff(np.mean(totals, axis=0)) / WINDOW
     return rates
 
 
-def plot_admissions(library: Library, train: Examples, path: Path) -> None:
+def plot_admissions(train: Examples, path: Path) -> None:
     """A uniform sample's rate falls as M / n, whatever the stream holds."""
-    infors, uniform = (admission_rates(library, Policy(p), train) for p in ("infors", "reservoir"))
+    infors, uniform = (admission_rates(Policy(p), train) for p in ("infors", "reservoir"))
     lengths = [EXAMPLES_A_TASK * (LONG_EPOCHS if t == LONG_TASK else 1) for t in range(TASKS)]
     starts = np.cumsum([0, *lengths[:-1]])
     for start in starts[1:] // WINDOW:
@@ -123,8 +121,8 @@ def main() -> None:
     arguments = parser.parse_args()
     train = fashion.relu_features(fashion.read_images(arguments.data, "train"), 0)
     arguments.out.mkdir(parents=True, exist_ok=True)
-    plot_criteria(arguments.library, train, arguments.out / "criteria.svg")
-    plot_admissions(arguments.library, train, arguments.out / "admissions.svg")
+    plot_criteria(train, arguments.out / "criteria.svg")
+    plot_admissions(train, arguments.out / "admissions.svg")
 
 
 if __name__ == "__main__":

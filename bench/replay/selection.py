@@ -4,11 +4,13 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import fashion
 import numpy as np
-from fashion import BATCH, CLASSES, FEATURES, SLOTS, Examples, Stream
-from library import Buffer, Library, add_library_argument
+from fashion import BATCH, CLASSES, SLOTS, Examples, Stream
+
+from c3l import Replay
 
 
 @dataclass(frozen=True)
@@ -18,30 +20,34 @@ class Policy:
     name: str
     options: dict[str, float] = field(default_factory=dict)
 
-    def __str__(self) -> str:
-        return " ".join([self.name, *(f"--{key} {value:g}" for key, value in self.options.items())])
-
-    def create(self, library: Library, seed: int) -> Buffer:
+    def create(self, train: Examples, seed: int) -> Replay:
         """The rows that gss sees are gradients, which need no bias term."""
+        width = train.x.shape[1]
+        settings: dict[str, Any] = {"policy": self.name, "seed": seed, **self.options}
         if self.name == "gss":
-            shape = SLOTS, (FEATURES + 1) * CLASSES, CLASSES
-            return Buffer(library, "gss", shape, seed, raw_features=1)
-        return Buffer(library, self.name, (SLOTS, FEATURES, CLASSES), seed, **self.options)
+            width, settings["raw_features"] = (width + 1) * CLASSES, True
+        return Replay(SLOTS, width, classes=CLASSES, device="cpu", **settings)
+
+
+def kept_by(buffer: Replay) -> fashion.Integers:
+    """The stored points' positions in the stream."""
+    return buffer.positions[: buffer.stored]
 
 
 def examples_at(train: Examples, stream: Stream, positions: slice | fashion.Integers) -> Examples:
     """With the labels that the stream shows."""
-    return Examples(train.x[stream.rows[positions]], stream.labels[positions])
+    x = train.x[stream.rows[positions]] + train.noises[stream.noises[positions]]
+    return Examples(x, stream.labels[positions])
 
 
-def offer_batch(buffer: Buffer, policy: Policy, train: Examples, stream: Stream, at: slice) -> None:
+def offer_batch(buffer: Replay, policy: Policy, train: Examples, stream: Stream, at: slice) -> None:
     """The current model, whose loss or gradient two policies need, is ridge on the buffer."""
     batch = examples_at(train, stream, at)
     if policy.name not in ("weighted", "gss"):
         buffer.offer(batch.x, batch.labels)
         return
     x = fashion.with_bias(batch.x)
-    model = fashion.fit_ridge(examples_at(train, stream, buffer.kept()))
+    model = fashion.fit_ridge(examples_at(train, stream, kept_by(buffer)))
     errors = x @ model - fashion.one_hot(batch.labels)
     if policy.name == "weighted":
         buffer.offer(batch.x, batch.labels, np.vecdot(errors, errors))
@@ -54,20 +60,17 @@ def batches(stream: Stream, size: int = BATCH) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(stream.rows), size))
 
 
-def select(
-    library: Library, policy: Policy, train: Examples, stream: Stream, seed: int
-) -> fashion.Integers:
+def select(policy: Policy, train: Examples, stream: Stream, seed: int) -> fashion.Integers:
     """The positions that are in the buffer at the end."""
-    with policy.create(library, seed) as buffer:
-        for batch in batches(stream):
-            offer_batch(buffer, policy, train, stream, batch)
-        return buffer.kept()
+    buffer = policy.create(train, seed)
+    for batch in batches(stream):
+        offer_batch(buffer, policy, train, stream, batch)
+    return kept_by(buffer)
 
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
-    """With --library and --data."""
+    """With --data."""
     parser = argparse.ArgumentParser(description=description)
-    add_library_argument(parser)
     parser.add_argument(
         "--data",
         type=Path,

@@ -1,4 +1,4 @@
-"""Times the replay buffers on the CPU against NumPy, and against a stream ten times as long.
+"""Times the replay buffers on the CPU against NumPy, more slots and a longer stream.
 
 The contestants take turns in one process, on the same float32 rows. The exit status is 1 if their
 scores differ; a missed target is only reported.
@@ -14,12 +14,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from library import POLICIES, Buffer, Library, add_library_argument
 from numpy_scores import Features, Labels, Posterior, Reals
+
+from c3l import POLICIES, Context, Replay
 
 ROWS, WIDTH, CLASSES, BATCH = 60_000, 511, 10, 128
 SCORING_SLOTS, SCORING_TARGET = 2000, 1.3
 INFORS_SLOTS, INFORS_TARGET = 200, 4.0
+VOTERS, MOST_OVER_VOTES = 512, 3.0
+MANY_SLOTS, MOST_OVER_FEWER_SLOTS = (2000, 20_000), 12.0
 SINGLE_ROWS = 10_000  # enough to time a loop whose every row costs the same
 GROWTH_ROWS, GROWTH_WIDTH, GROWTH = 20_000, 127, 10
 TIME_SLACK, MEMORY_SLACK_KIB = 1.25, 256
@@ -39,7 +42,11 @@ def draw_rows(count: int, width: int) -> tuple[Features, Labels]:
     return np.maximum(features, 0), labels
 
 
-def offer_all(buffer: Buffer, features: Features, labels: Labels, weighted: bool = False) -> None:
+def new_buffer(policy: str, slots: int, width: int = WIDTH) -> Replay:
+    return Replay(slots, width, classes=CLASSES, policy=policy, device="cpu")
+
+
+def offer_all(buffer: Replay, features: Features, labels: Labels, weighted: bool = False) -> None:
     """In batches, as a training loop would."""
     for start in range(0, len(features), BATCH):
         rows = slice(start, start + BATCH)
@@ -81,42 +88,71 @@ def agree(ours: Reals, theirs: Reals) -> bool:
     return difference <= AGREEMENT
 
 
-def race_scoring(library: Library, repeats: int, clock: Clock) -> bool:
+def race_scoring(repeats: int, clock: Clock) -> bool:
     """Neither side's fit of the memory is timed."""
     print(f"\nScoring {ROWS:,} rows of {WIDTH} features against {SCORING_SLOTS:,} stored points")
     features, labels = draw_rows(SCORING_SLOTS + ROWS, WIDTH)
     memory = features[:SCORING_SLOTS], labels[:SCORING_SLOTS]
     rows = features[SCORING_SLOTS:], labels[SCORING_SLOTS:]
     peer = Posterior(*memory, CLASSES)
-    with Buffer(library, "reservoir", (SCORING_SLOTS, WIDTH, CLASSES)) as buffer:
-        buffer.offer(*memory)
-        agreed = agree(buffer.score("mic", *rows), peer.score_batched(*rows))
-        contestants: dict[str, Contestant] = {
-            "c3l": (ROWS, lambda: buffer.score("mic", *rows)),
-            "batched NumPy": (ROWS, lambda: peer.score_batched(*rows)),
-        }
-        judge(race(contestants, repeats, clock), SCORING_TARGET)
+    buffer = new_buffer("reservoir", SCORING_SLOTS)
+    buffer.offer(*memory)
+    agreed = agree(buffer.score(*rows), peer.score_batched(*rows))
+    contestants: dict[str, Contestant] = {
+        "c3l": (ROWS, lambda: buffer.score(*rows)),
+        "batched NumPy": (ROWS, lambda: peer.score_batched(*rows)),
+    }
+    judge(race(contestants, repeats, clock), SCORING_TARGET)
     return agreed
 
 
-def race_infors(library: Library, repeats: int, clock: Clock) -> bool:
+def selecting(policy: str, slots: int, features: Features, labels: Labels) -> Contestant:
+    """From an empty buffer on."""
+    return len(labels), lambda: offer_all(new_buffer(policy, slots), features, labels)
+
+
+def judge_cost(rates: dict[str, float], most: float) -> None:
+    """The second contestant's time over the first's."""
+    cheap, dear = rates.values()
+    print(f"  at most {most:g}x the time: {cheap / dear:.2f}x ({verdict(cheap / dear <= most)})")
+
+
+def race_herding(repeats: int, clock: Clock) -> None:
+    """The votes need each batch's products with the window, in float64."""
+    print(f"\nHerding over {ROWS:,} rows of {WIDTH} features, {BATCH} a batch")
+    features, labels = draw_rows(ROWS, WIDTH)
+    window, batch = features[:VOTERS].astype(float), features[-BATCH:].astype(float)
+    products = np.empty((BATCH, VOTERS))
+
+    def multiply() -> None:
+        for _ in range(ROWS // BATCH):
+            np.matmul(batch, window.T, out=products)
+
+    contestants: dict[str, Contestant] = {
+        "the GEMM of the votes": (ROWS // BATCH * BATCH, multiply),
+        f"trusted, {INFORS_SLOTS} slots": selecting("trusted", INFORS_SLOTS, features, labels),
+    }
+    judge_cost(race(contestants, repeats, clock), MOST_OVER_VOTES)
+    for policy in "trusted", "herding":
+        contestants = {
+            f"{policy}, {slots:,} slots": selecting(policy, slots, features, labels)
+            for slots in MANY_SLOTS
+        }
+        judge_cost(race(contestants, repeats, clock), MOST_OVER_FEWER_SLOTS)
+
+
+def race_infors(repeats: int, clock: Clock) -> bool:
     """c3l selects from an empty buffer on; NumPy only scores, against the buffer that results."""
     print(f"\nInfoRS over {ROWS:,} rows of {WIDTH} features, {INFORS_SLOTS} slots, {BATCH} a batch")
     features, labels = draw_rows(ROWS, WIDTH)
     few = features[:SINGLE_ROWS], labels[:SINGLE_ROWS]
-    shape = INFORS_SLOTS, WIDTH, CLASSES
-
-    def select() -> None:
-        with Buffer(library, "infors", shape) as fresh:
-            offer_all(fresh, features, labels)
-
-    with Buffer(library, "infors", shape) as buffer:
-        offer_all(buffer, features, labels)
-        peer = Posterior(features[buffer.kept()], labels[buffer.kept()], CLASSES)
-        ours = buffer.score("mic", *few)
+    buffer = new_buffer("infors", INFORS_SLOTS)
+    offer_all(buffer, features, labels)
+    peer = Posterior(features[buffer.positions], labels[buffer.positions], CLASSES)
+    ours = buffer.score(*few)
     agreed = [agree(ours, peer.score_singly(*few, dual=dual)) for dual in (False, True)]
     contestants: dict[str, Contestant] = {
-        "c3l, updates included": (ROWS, select),
+        "c3l, updates included": selecting("infors", INFORS_SLOTS, features, labels),
         "NumPy scoring singly": (SINGLE_ROWS, lambda: peer.score_singly(*few, dual=False)),
         "NumPy scoring singly, dual form": (
             SINGLE_ROWS,
@@ -134,7 +170,7 @@ def resident_kib() -> int:
     return (resident - of_files) * resource.getpagesize() // 1024
 
 
-def print_growth(library: Library, clock: Clock) -> None:
+def print_growth(clock: Clock) -> None:
     """Each buffer is measured a tenth of the way through its stream, and at the end."""
     print(
         f"\n{GROWTH_ROWS:,} rows of {GROWTH_WIDTH} features, then {GROWTH} times as many",
@@ -143,18 +179,15 @@ def print_growth(library: Library, clock: Clock) -> None:
     row = "  {:<10} {:>8} {:>8} {:>6}  {:>13}  {:>20}  {}".format
     print(row("", "short, s", "long, s", "ratio", "resident, KiB", "checkpoint, bytes", ""))
     features, labels = draw_rows(GROWTH * GROWTH_ROWS, GROWTH_WIDTH)
-    shape = INFORS_SLOTS, GROWTH_WIDTH, CLASSES
     # Python's own free lists fill over the first few thousand calls.
-    with Buffer(library, "reservoir", shape) as buffer:
-        for _ in range(3):
-            offer_all(buffer, features, labels)
+    for _ in range(3):
+        offer_all(new_buffer("reservoir", INFORS_SLOTS, GROWTH_WIDTH), features, labels)
     for policy in POLICIES:
         marks = []
-        with Buffer(library, policy, shape) as buffer:
-            start = clock()
-            for part in slice(GROWTH_ROWS), slice(GROWTH_ROWS, None):
-                offer_all(buffer, features[part], labels[part], policy == "weighted")
-                marks.append((clock() - start, resident_kib(), buffer.checkpoint_bytes()))
+        buffer, start = new_buffer(policy, INFORS_SLOTS, GROWTH_WIDTH), clock()
+        for part in slice(GROWTH_ROWS), slice(GROWTH_ROWS, None):
+            offer_all(buffer, features[part], labels[part], policy == "weighted")
+            marks.append((clock() - start, resident_kib(), len(buffer.to_bytes())))
         (short, before, saved_before), (long, after, saved_after) = marks
         met = long < GROWTH * TIME_SLACK * short and after - before < MEMORY_SLACK_KIB
         times = f"{short:.3f}", f"{long:.3f}", f"{long / short:.1f}"
@@ -163,19 +196,19 @@ def print_growth(library: Library, clock: Clock) -> None:
 
 
 def main() -> int:
-    """Describes the machine, then runs the three benchmarks."""
+    """Describes the machine, then runs the benchmarks."""
     parser = argparse.ArgumentParser(description=__doc__)
-    add_library_argument(parser)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument(
         "--cpu-time", action="store_true", help="for a busy machine, with OMP_NUM_THREADS=1"
     )
     arguments = parser.parse_args()
-    library = arguments.library
+    info = Context("cpu").info()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
-    print(f"{library.text('blas')}; {library.text('threads')} threads; NumPy {np.__version__}")
-    agreed = [contest(library, arguments.repeats, clock) for contest in (race_scoring, race_infors)]
-    print_growth(library, clock)
+    print(f"{info['blas']}; {info['threads']} threads; NumPy {np.__version__}")
+    agreed = [contest(arguments.repeats, clock) for contest in (race_scoring, race_infors)]
+    race_herding(arguments.repeats, clock)
+    print_growth(clock)
     return 0 if all(agreed) else 1
 
 
