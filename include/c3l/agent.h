@@ -39,31 +39,10 @@ C3L_API c3l_status c3l_agent_create(c3l_context *context, c3l_agent_kind kind, i
                                     c3l_agent **agent);
 C3L_API void c3l_agent_destroy(c3l_agent *agent);
 
-/*   "kind"               a c3l_agent_kind
- *   "items"              1, the subsystems of a fleet, or the steps of a time-varying agent
- *   "states", "outputs", "predicted"
- *                        the largest of any item
- *   "total_states", "total_outputs", "total_predicted"
- *                        the lengths of S, Y and the prediction: for a fleet, sums over its items
- *
- * What its design recorded, or NaN. Those of a fleet are sums over subsystems. The losses of a
- * time-varying agent are totals over its steps, and its information is the most at any step.
- *   "capacity_nats"      what it was allowed
- *   "information_nats"   what it holds
- *   "loss"               its exact expected loss
- *   "loss_bound"         the least loss of any agent of that capacity
- *   "gap"                loss / loss_bound - 1
- *   "fingerprint"        a hash of the system that it is for: a whole number under 2^48 */
+/* The results of "agent" in <c3l/results.h>. `out` is in host memory. A matrix is a stack with the
+ * item first, or a plain matrix if there is one item. Items are padded with zeros to the size of
+ * `out`, which may be larger than any of them. For sizes, `out` may also be int32 or int64. */
 C3L_API c3l_status c3l_agent_get_number(const c3l_agent *agent, const char *name, double *value);
-
-/* `out` is in host memory.
- *   "G", "W" (states x states), "H" (states x outputs), "D" (predicted x states)
- *       A stack with the item first, or a matrix if there is one item. Items are padded with zeros
- *       to the size of `out`, which may be larger than any of them.
- *   "states", "outputs", "predicted"
- *       A vector with an entry for each item; `out` may also be int32 or int64.
- *   "losses"
- *       Each item's part of "loss". NaN marks a subsystem that was invalid and is left out. */
 C3L_API c3l_status c3l_agent_get_array(const c3l_agent *agent, const char *name, c3l_array out);
 
 /* Sets *size to the length of the agent as plain bytes and, unless `bytes` is NULL, writes it
@@ -97,7 +76,7 @@ C3L_API c3l_status c3l_runner_step(c3l_runner *runner, c3l_array observations,
 C3L_API c3l_status c3l_runner_run(c3l_runner *runner, c3l_array observations,
                                   c3l_array predictions);
 
-/* "streams", or the "steps" taken so far. */
+/* The results of "runner" in <c3l/results.h>. */
 C3L_API c3l_status c3l_runner_get_number(const c3l_runner *runner, const char *name, double *value);
 
 /* A Monte Carlo trial of an agent: `runs` independent runs, or 0 to leave that to the library.
@@ -122,23 +101,10 @@ C3L_API c3l_status c3l_simulation_add_scalars(c3l_simulation *simulation, c3l_ar
                                               c3l_array q, c3l_array r, c3l_array loss_weight);
 C3L_API c3l_status c3l_simulation_add_model(c3l_simulation *simulation, const c3l_model *model);
 
-/* Both getters fail until the system, or every subsystem, has been added.
- *   "steps", "runs"
- *   "loss"           as measured
- *   "loss_stderr"    its standard error, which allows for correlation in time; NaN for one run of
- *                    a time-varying agent
- *   "loss_expected"  its exact mean for what was added, even if the agent is for something else;
- *                    NaN for a time-varying agent
- *   "fingerprint"    of what was added; it equals the agent's if that was designed for it
- *   "points"         the length of the arrays below: the steps, or 1000 if there are more
- *   "traced"         their width: the first states of the system or first subsystem, up to 4 */
+/* The results of "simulation" in <c3l/results.h>. Both fail until the system, or every subsystem,
+ * has been added. `out` is in host memory. */
 C3L_API c3l_status c3l_simulation_get_number(const c3l_simulation *simulation, const char *name,
                                              double *value);
-
-/* For a plot; `out` is in host memory.
- *   "step", "step_loss"     the steps cut into even stretches: the last step of each, from 1, and
- *                           the mean loss of a step in it, over all runs (points)
- *   "state", "prediction"   in the first steps of the first run (points x traced) */
 C3L_API c3l_status c3l_simulation_get_array(const c3l_simulation *simulation, const char *name,
                                             c3l_array out);
 

@@ -25,20 +25,8 @@ C3L_API c3l_status c3l_steady_solve(const c3l_system *system, const c3l_options 
                                     c3l_steady **steady);
 C3L_API void c3l_steady_destroy(c3l_steady *steady);
 
-/*   "states", "outputs"
- *   "blocks"             how many parts it was solved in
- *   "loss_prior"         the loss with no capacity, tr Sigma
- *   "loss_kalman"        the loss with unlimited capacity, tr M
- *   "residual_riccati", "residual_lyapunov"    relative, in the Frobenius norm */
+/* The results of "steady" in <c3l/results.h>. */
 C3L_API c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value);
-
-/*   "P", "M", "K", "L", "J"
- *                        as from c3l_kalman_get_array
- *   "Sigma"              the state's covariance (d x d)
- *   "eigenvalues"        the variances of the Kalman estimate's modes, descending (d)
- *   "U"                  those modes, one a column (d x d)
- *   "state_blocks"       each state's block, numbered from 0 (d)
- *   "state_groups"       its set of blocks with equal matrices, likewise (d) */
 C3L_API c3l_status c3l_steady_get_array(const c3l_steady *steady, const char *name, c3l_array out);
 
 /* Shares `nats`, from 0 to INFINITY, among the modes by water-filling, in O(d). */
@@ -50,17 +38,8 @@ C3L_API c3l_status c3l_bound_solve_for_loss(const c3l_steady *steady, double los
                                             c3l_bound **bound);
 C3L_API void c3l_bound_destroy(c3l_bound *bound);
 
-/*   "capacity_nats"
- *   "loss_bound"         no agent of this capacity has a lower loss
- *   "water_level"        the error variance left in each active mode, the paper's eta / 2
- *   "active_modes"       how many modes get capacity
- *   "theorem6"           1 if the paper's agent reaches the bound, else 0; O(d^3) on each request
- */
+/* The results of "bound" in <c3l/results.h>. */
 C3L_API c3l_status c3l_bound_get_number(const c3l_bound *bound, const char *name, double *value);
-
-/* Computed on request:
- *   "mode_nats", "state_nats"   the capacity of each mode and of each state (d)
- *   "F", "Psi"                  the best prediction is F estimate + N(0, Psi) (d x d) */
 C3L_API c3l_status c3l_bound_get_array(const c3l_bound *bound, const char *name, c3l_array out);
 
 #endif

@@ -46,15 +46,8 @@ C3L_API c3l_status c3l_context_set_progress(c3l_context *context, c3l_progress p
 typedef enum c3l_reduction { C3L_SUM = 0, C3L_MAXIMUM = 1 } c3l_reduction;
 typedef int (*c3l_reduce)(void *user_data, c3l_reduction reduction, double *values, int count);
 
-/* Describes the machine. *text lasts until the next call on this context.
- *   "device"   where the latest job ran: "cpu" or "cuda:N"
- *   "blas"     the BLAS in use
- *   "simd"     the CPU's widest vector instructions that c3l uses
- *   "threads"  how many CPU threads a large job gets
- *   "gpu"      the GPU of this context, or why it has none; on "auto" this starts CUDA */
+/* The results of "context" in <c3l/results.h>. *text lasts until the next call on this context. */
 C3L_API c3l_status c3l_context_get_text(c3l_context *context, const char *name, const char **text);
-
-/* "free_host_bytes": what this process can still allocate, within its container and its limits. */
 C3L_API c3l_status c3l_context_get_number(c3l_context *context, const char *name, double *value);
 
 /* Says, before any array exists, whether a job is within the size limit and the free memory. `name`

@@ -35,12 +35,9 @@ C3L_API c3l_status c3l_fleet_add_scalars(c3l_fleet *fleet, c3l_array a, c3l_arra
 C3L_API c3l_status c3l_fleet_add_model(c3l_fleet *fleet, const c3l_model *model,
                                        const c3l_options *options);
 
-/* Of this process's subsystems: "subsystems", and how many are "invalid". */
+/* The results of "fleet" in <c3l/results.h>. For "status", `out` may also be int32 or int64 on the
+ * host. */
 C3L_API c3l_status c3l_fleet_get_number(const c3l_fleet *fleet, const char *name, double *value);
-
-/* A vector with an entry for each subsystem:
- *   "loss_prior", "loss_kalman"   weighted; NaN if it is invalid
- *   "status"                      its c3l_status; `out` may also be int32 or int64 on the host */
 C3L_API c3l_status c3l_fleet_get_array(const c3l_fleet *fleet, const char *name, c3l_array out);
 
 /* Returns a subsystem's status and, if it is invalid, leaves the cause as the context's message. */
@@ -66,16 +63,9 @@ C3L_API c3l_status c3l_allocation_solve_each(const c3l_fleet *fleet, c3l_array n
                                              c3l_allocation **allocation);
 C3L_API void c3l_allocation_destroy(c3l_allocation *allocation);
 
-/* Of the whole fleet, over all its parts; the losses leave out invalid subsystems.
- *   "subsystems", "invalid", "active_subsystems"
- *   "capacity_nats"    given, needed, or used by all together
- *   "loss_prior", "loss_kalman", "loss_bound"
- *   "water_level"      NaN where each subsystem has its own */
+/* The results of "allocation" in <c3l/results.h>. */
 C3L_API c3l_status c3l_allocation_get_number(const c3l_allocation *allocation, const char *name,
                                              double *value);
-
-/* A vector with an entry for each of this process's subsystems: "nats", which is 0 for an invalid
- * one, or "loss_bound", which is NaN. */
 C3L_API c3l_status c3l_allocation_get_array(const c3l_allocation *allocation, const char *name,
                                             c3l_array out);
 

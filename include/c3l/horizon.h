@@ -17,17 +17,7 @@ C3L_API void c3l_horizon_destroy(c3l_horizon *horizon);
  * advance by one and read the numbers each time. */
 C3L_API c3l_status c3l_horizon_advance(c3l_horizon *horizon, int64_t steps);
 
-/* Of all the steps so far:
- *   "steps", "capacity_nats"
- *   "total_loss_bound"     no agent of this capacity has a lower total loss
- *   "total_loss_prior"     the total with no capacity
- *   "total_loss_kalman"    the total with unlimited capacity
- *   "theorem3"             1 if every step passed the test, so that an agent reaches the bound
- *   "first_failing_step"   counting from 1; 0 if there is none
- *
- * Of the latest step, and NaN before the first:
- *   "loss_bound", "loss_prior", "loss_kalman", "water_level", "active_modes"
- *   "step_theorem3"        1 if this step passed the test, else 0 */
+/* The results of "horizon" in <c3l/results.h>. */
 C3L_API c3l_status c3l_horizon_get_number(const c3l_horizon *horizon, const char *name,
                                           double *value);
 

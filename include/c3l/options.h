@@ -24,6 +24,8 @@ typedef struct c3l_options c3l_options;
 C3L_API c3l_status c3l_options_create(c3l_context *context, c3l_options **options);
 C3L_API void c3l_options_destroy(c3l_options *options);
 C3L_API c3l_status c3l_options_set_number(c3l_options *options, const char *name, double value);
+/* For an option with choices, by one of their words. */
+C3L_API c3l_status c3l_options_set_text(c3l_options *options, const char *name, const char *choice);
 
 /* Lists the options, for a command line or a binding: NULL once `index` is past the last. */
 C3L_API const char *c3l_options_name(int64_t index);
@@ -31,6 +33,11 @@ C3L_API const char *c3l_options_name(int64_t index);
 /* Non-zero if the option `name` is a switch, which is 0 or 1. */
 C3L_API int c3l_options_is_switch(const char *name);
 
+/* Its choices, with spaces between, which are "no yes" for a switch; NULL if it is a number. */
+C3L_API const char *c3l_options_choices(const char *name);
+/* Non-zero if it is read by the calls that solve an "equation", a "steady" state, a "fleet" or a
+ * "horizon", that "design" an agent, or that make a "replay" buffer. */
+C3L_API int c3l_options_is_read_by(const char *name, const char *reader);
 /* One line about the option `name`, with its default; NULL if there is no such option. */
 C3L_API const char *c3l_options_describe(const char *name);
 

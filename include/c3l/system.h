@@ -27,11 +27,8 @@ C3L_API c3l_status c3l_system_set_weight(c3l_system *system, c3l_array weight);
  * c3l_array_none() restores the default, which is the steady state's and needs a stable A. */
 C3L_API c3l_status c3l_system_set_initial_covariance(c3l_system *system, c3l_array Sigma0);
 
-/* "states" or "outputs". */
+/* The results of "system" in <c3l/results.h>. */
 C3L_API c3l_status c3l_system_get_number(const c3l_system *system, const char *name, double *value);
-
-/* The system in standard form, which is in discrete time and has no descriptor, noise input or
- * feedthrough: "A", "C", "Q", "R", "cross_covariance" (d x m) or "weight". */
 C3L_API c3l_status c3l_system_get_array(const c3l_system *system, const char *name, c3l_array out);
 
 /* The steady-state filter, estimate' = K estimate + L Y' + J Y, where J is 0 unless the two noises
@@ -40,13 +37,8 @@ C3L_API c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options 
                                     c3l_kalman **kalman);
 C3L_API void c3l_kalman_destroy(c3l_kalman *kalman);
 
-/* "residual_riccati": the equation's residual over the size of P, in the Frobenius norm.
- * "marginal": 1 if K has a mode on the unit circle, so that the filter is only marginally stable.
- */
+/* The results of "kalman" in <c3l/results.h>. */
 C3L_API c3l_status c3l_kalman_get_number(const c3l_kalman *kalman, const char *name, double *value);
-
-/* "P" and "M" (d x d), the error's covariance before and after an observation; "K" (d x d); and
- * "L" and "J" (d x m). */
 C3L_API c3l_status c3l_kalman_get_array(const c3l_kalman *kalman, const char *name, c3l_array out);
 
 #endif

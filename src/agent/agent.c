@@ -194,28 +194,3 @@ agent_sizes agent_totals(const c3l_agent *agent) {
     }
     return total;
 }
-
-c3l_status c3l_agent_get_number(const c3l_agent *agent, const char *name, double *value) {
-    if (!agent)
-        return C3L_INVALID_ARGUMENT;
-    agent_sizes most = agent_largest(agent);
-    agent_sizes total = agent_totals(agent);
-    agent_record record = agent->record;
-    double gap = record.loss == record.loss_bound ? 0 : record.loss / record.loss_bound - 1;
-    const named_number numbers[] = {{"kind", agent->kind},
-                                    {"items", (double)agent->items},
-                                    {"states", (double)most.states},
-                                    {"outputs", (double)most.outputs},
-                                    {"predicted", (double)most.predicted},
-                                    {"total_states", (double)total.states},
-                                    {"total_outputs", (double)total.outputs},
-                                    {"total_predicted", (double)total.predicted},
-                                    {"capacity_nats", record.capacity_nats},
-                                    {"information_nats", record.information_nats},
-                                    {"loss", record.loss},
-                                    {"loss_bound", record.loss_bound},
-                                    {"gap", gap},
-                                    {"fingerprint", record.fingerprint},
-                                    {NULL, 0}};
-    return get_number(agent->context, numbers, name, value);
-}

@@ -1,5 +1,6 @@
 /* An agent to and from named arrays. */
 #include "agent/terms.h"
+#include "core/results.h"
 #include "core/stacks.h"
 
 #include <c3l/fleet.h>
@@ -285,18 +286,63 @@ static void store_numbers(backend *cpu, const c3l_agent *agent, field which, c3l
             ((int32_t *)out.data)[i * stack.strides[0]] = (int32_t)numbers.data[i];
 }
 
+static double gap_of(agent_record record) {
+    return record.loss == record.loss_bound ? 0 : record.loss / record.loss_bound - 1;
+}
+
+#define AGENT_RESULTS(NUMBER, TEXT, ARRAY)                                                         \
+    NUMBER(kind, integer, self->kind, "Steady (0), a fleet's (1) or time-varying (2).")            \
+    NUMBER(items, integer, self->items,                                                            \
+           "1, the subsystems of a fleet, or the steps of a time-varying agent.")                  \
+    NUMBER(states, integer, agent_largest(self).states, "The most entries of S that an item has.") \
+    NUMBER(outputs, integer, agent_largest(self).outputs,                                          \
+           "The most entries of Y that an item reads.")                                            \
+    NUMBER(predicted, integer, agent_largest(self).predicted,                                      \
+           "The most entries of theta that an item predicts.")                                     \
+    NUMBER(total_states, integer, agent_totals(self).states,                                       \
+           "The length of S: for a fleet, the sum over its items.")                                \
+    NUMBER(total_outputs, integer, agent_totals(self).outputs,                                     \
+           "The length of an observation, likewise.")                                              \
+    NUMBER(total_predicted, integer, agent_totals(self).predicted,                                 \
+           "The length of a prediction, likewise.")                                                \
+    NUMBER(                                                                                        \
+        capacity_nats, real, self->record.capacity_nats,                                           \
+        "What its design allowed it. This and the next five are NaN if they were not recorded.")   \
+    NUMBER(information_nats, real, self->record.information_nats,                                  \
+           "What it holds: a fleet's sum, or the most at any step.")                               \
+    NUMBER(loss, real, self->record.loss,                                                          \
+           "Its exact expected loss, summed over a fleet or a horizon.")                           \
+    NUMBER(loss_bound, real, self->record.loss_bound,                                              \
+           "The least loss of any agent of that capacity.")                                        \
+    NUMBER(gap, real, gap_of(self->record), "loss / loss_bound - 1.")                              \
+    NUMBER(fingerprint, real, self->record.fingerprint,                                            \
+           "A hash of the system that it is for: a whole number under 2^48.")                      \
+    ARRAY(G, real, "items states states", store_term(be, self, AGENT_G, out),                      \
+          "The transition in S' = G S + H Y' + N(0, W).")                                          \
+    ARRAY(H, real, "items states outputs", store_term(be, self, AGENT_H, out),                     \
+          "The gain on the observation.")                                                          \
+    ARRAY(W, real, "items states states", store_term(be, self, AGENT_W, out),                      \
+          "The covariance of the noise that enforces the capacity.")                               \
+    ARRAY(D, real, "items predicted states", store_term(be, self, AGENT_D, out),                   \
+          "The readout: the prediction is D S.")                                                   \
+    ARRAY(states, integer, "items", store_numbers(be, self, STATES, out),                          \
+          "Each item's entries of S.")                                                             \
+    ARRAY(outputs, integer, "items", store_numbers(be, self, OUTPUTS, out),                        \
+          "Each item's entries of Y.")                                                             \
+    ARRAY(predicted, integer, "items", store_numbers(be, self, PREDICTED, out),                    \
+          "Each item's entries of theta.")                                                         \
+    ARRAY(losses, real, "items", store_numbers(be, self, LOSSES, out),                             \
+          "Each item's part of the loss; NaN for a subsystem that was invalid and is left out.")
+DEFINE_RESULTS(agent, AGENT_RESULTS);
+
+c3l_status c3l_agent_get_number(const c3l_agent *agent, const char *name, double *value) {
+    if (!agent)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(&agent->context->cpu, &agent_results, NUMBER_RESULT, agent, name, value);
+}
+
 c3l_status c3l_agent_get_array(const c3l_agent *agent, const char *name, c3l_array out) {
     if (!agent)
         return C3L_INVALID_ARGUMENT;
-    backend *cpu = enter_host(agent->context);
-    if (!require_pointer(agent->context, name, "name"))
-        return call_end(agent->context);
-    int which = field_named(name);
-    if (which < AGENT_TERMS)
-        store_term(cpu, agent, (agent_term)which, out);
-    else if (which <= LOSSES)
-        store_numbers(cpu, agent, (field)which, out);
-    else
-        fail_unknown_name(agent->context, name, "G, H, W, D, states, outputs, predicted or losses");
-    return call_end(agent->context);
+    return get_result(enter_host(agent->context), &agent_results, ARRAY_RESULT, agent, name, &out);
 }

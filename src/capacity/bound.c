@@ -2,10 +2,10 @@
 #include "capacity/bound.h"
 
 #include "capacity/theorem6.h"
+#include "core/results.h"
 
 #include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
 c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats) {
     c3l_bound bound = {(c3l_steady *)steady, nats, .shares = scratch_like(be, steady->variances)};
@@ -68,25 +68,6 @@ double loss_of_bound(const c3l_bound *bound) {
     return bound->water.active == 0 ? steady->loss_prior : fmin(loss, steady->loss_prior);
 }
 
-c3l_status c3l_bound_get_number(const c3l_bound *bound, const char *name, double *value) {
-    if (!bound)
-        return C3L_INVALID_ARGUMENT;
-    backend *be = bound->steady->be;
-    bool holds = false;
-    if (name && strcmp(name, "theorem6") == 0) {
-        holds = theorem6_holds(call_enter_on(be, bound->shares.rows), bound);
-        if (call_end(be->context) != C3L_OK)
-            return be->error->status;
-    }
-    const named_number numbers[] = {{"capacity_nats", bound->nats},
-                                    {"loss_bound", loss_of_bound(bound)},
-                                    {"water_level", bound->water.level},
-                                    {"active_modes", (double)bound->water.active},
-                                    {"theorem6", holds},
-                                    {NULL, 0}};
-    return get_number(be->context, numbers, name, value);
-}
-
 static matrix active_modes(const c3l_bound *bound) {
     return block(bound->steady->U, 0, 0, bound->steady->model.states, bound->water.active);
 }
@@ -127,21 +108,32 @@ static matrix scaled_gain(backend *be, const c3l_bound *bound, double factor) {
     return F;
 }
 
+#define BOUND_RESULTS(NUMBER, TEXT, ARRAY)                                                         \
+    NUMBER(states, integer, self->steady->model.states, "d, the length of theta.")                 \
+    NUMBER(capacity_nats, real, self->nats, "The capacity.")                                       \
+    NUMBER(loss_bound, real, loss_of_bound(self), "No agent of this capacity has a lower loss.")   \
+    NUMBER(water_level, real, self->water.level,                                                   \
+           "The error variance left in each active mode, the paper's eta / 2.")                    \
+    NUMBER(active_modes, integer, self->water.active, "How many modes get capacity.")              \
+    NUMBER(theorem6, boolean, theorem6_holds(call_enter_on(be, self->shares.rows), self),          \
+           "Whether the paper's agent reaches the bound. It takes O(d^3) to tell.")                \
+    ARRAY(mode_nats, real, "states", GIVE(self->shares), "The capacity of each mode.")             \
+    ARRAY(state_nats, real, "states", GIVE(state_shares(be, self)), "The capacity of each state.") \
+    ARRAY(F, real, "states states", GIVE(scaled_gain(be, self, 1)),                                \
+          "The best prediction is F estimate + N(0, Psi).")                                        \
+    ARRAY(Psi, real, "states states", GIVE(scaled_gain(be, self, self->water.level)),              \
+          "The covariance of that noise.")
+DEFINE_RESULTS(bound, BOUND_RESULTS);
+
+c3l_status c3l_bound_get_number(const c3l_bound *bound, const char *name, double *value) {
+    if (!bound)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(bound->steady->be, &bound_results, NUMBER_RESULT, bound, name, value);
+}
+
 c3l_status c3l_bound_get_array(const c3l_bound *bound, const char *name, c3l_array out) {
     if (!bound)
         return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(bound->steady->be, bound->shares.rows);
-    if (!require_pointer(be->context, name, "name"))
-        return call_end(be->context);
-    if (strcmp(name, "mode_nats") == 0)
-        store(be, name, bound->shares, out);
-    else if (strcmp(name, "state_nats") == 0)
-        store(be, name, state_shares(be, bound), out);
-    else if (strcmp(name, "F") == 0)
-        store(be, name, scaled_gain(be, bound, 1), out);
-    else if (strcmp(name, "Psi") == 0)
-        store(be, name, scaled_gain(be, bound, bound->water.level), out);
-    else
-        fail_unknown_name(be->context, name, "mode_nats, state_nats, F or Psi");
-    return call_end(be->context);
+    return get_result(call_enter_on(bound->steady->be, bound->shares.rows), &bound_results,
+                      ARRAY_RESULT, bound, name, &out);
 }

@@ -1,6 +1,7 @@
 #include "capacity/horizon.h"
 
 #include "core/options.h"
+#include "core/results.h"
 #include "equations/dense/stein.h"
 #include "linalg/roots.h"
 
@@ -103,24 +104,33 @@ c3l_status c3l_horizon_advance(c3l_horizon *horizon, int64_t steps) {
     return status;
 }
 
+#define HORIZON_RESULTS(NUMBER, TEXT, ARRAY)                                                       \
+    NUMBER(steps, integer, self->latest.number, "How many steps it has gone.")                     \
+    NUMBER(capacity_nats, real, self->nats, "The capacity at every step.")                         \
+    NUMBER(total_loss_bound, real, self->latest.total_bound,                                       \
+           "No agent of this capacity has a lower total loss over those steps.")                   \
+    NUMBER(total_loss_prior, real, self->latest.total_prior, "The total with no capacity.")        \
+    NUMBER(total_loss_kalman, real, self->latest.total_kalman,                                     \
+           "The total with unlimited capacity.")                                                   \
+    NUMBER(theorem3, boolean, self->latest.first_failing == 0,                                     \
+           "Whether every step passed Theorem 3's test, so that an agent reaches the bound.")      \
+    NUMBER(first_failing_step, integer, self->latest.first_failing,                                \
+           "The first that did not, counting from 1; 0 if there is none.")                         \
+    NUMBER(loss_bound, real, self->latest.loss_bound,                                              \
+           "The bound at the latest step. This and the rest are NaN before the first.")            \
+    NUMBER(loss_prior, real, self->latest.loss_prior, "The latest step's loss with no capacity.")  \
+    NUMBER(loss_kalman, real, self->latest.loss_kalman,                                            \
+           "The latest step's loss with unlimited capacity.")                                      \
+    NUMBER(water_level, real, self->latest.water.level,                                            \
+           "The error variance left in each of the latest step's active modes.")                   \
+    NUMBER(active_modes, integer, self->latest.number ? (double)self->latest.water.active : NAN,   \
+           "How many modes get capacity at the latest step.")                                      \
+    NUMBER(step_theorem3, boolean, self->latest.number ? (double)self->latest.passes : NAN,        \
+           "Whether the latest step passed the test.")
+DEFINE_RESULTS(horizon, HORIZON_RESULTS);
+
 c3l_status c3l_horizon_get_number(const c3l_horizon *horizon, const char *name, double *value) {
     if (!horizon)
         return C3L_INVALID_ARGUMENT;
-    const horizon_step *step = &horizon->latest;
-    double if_begun = step->number > 0 ? 1 : NAN;
-    const named_number numbers[] = {{"steps", (double)step->number},
-                                    {"capacity_nats", horizon->nats},
-                                    {"total_loss_bound", step->total_bound},
-                                    {"total_loss_prior", step->total_prior},
-                                    {"total_loss_kalman", step->total_kalman},
-                                    {"theorem3", step->first_failing == 0},
-                                    {"first_failing_step", (double)step->first_failing},
-                                    {"loss_bound", step->loss_bound},
-                                    {"loss_prior", step->loss_prior},
-                                    {"loss_kalman", step->loss_kalman},
-                                    {"water_level", step->water.level},
-                                    {"active_modes", if_begun * (double)step->water.active},
-                                    {"step_theorem3", if_begun * step->passes},
-                                    {NULL, 0}};
-    return get_number(horizon->system->be->context, numbers, name, value);
+    return get_result(horizon->system->be, &horizon_results, NUMBER_RESULT, horizon, name, value);
 }

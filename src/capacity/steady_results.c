@@ -1,21 +1,6 @@
 /* What a steady state tells of itself, in the user's states. */
 #include "capacity/steady.h"
-
-#include <string.h>
-
-c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value) {
-    if (!steady)
-        return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"states", (double)steady->model.states},
-                                    {"outputs", (double)steady->filter.L.cols},
-                                    {"blocks", fmax((double)steady->blocks.count, 1)},
-                                    {"loss_prior", steady->loss_prior},
-                                    {"loss_kalman", steady->loss_kalman},
-                                    {"residual_riccati", steady->residual_riccati},
-                                    {"residual_lyapunov", steady->residual_lyapunov},
-                                    {NULL, 0}};
-    return get_number(steady->be->context, numbers, name, value);
-}
+#include "core/results.h"
 
 static matrix of_users_states(const c3l_steady *steady, matrix X) {
     return block(X, 0, 0, steady->model.states, steady->model.states);
@@ -41,29 +26,41 @@ static kalman_filter users_filter(backend *be, const c3l_steady *steady) {
     return f;
 }
 
+#define STEADY_RESULTS(NUMBER, TEXT, ARRAY)                                                        \
+    NUMBER(states, integer, self->model.states, "d, the length of theta.")                         \
+    NUMBER(outputs, integer, self->model.C.rows, "m, the length of Y.")                            \
+    NUMBER(blocks, integer, self->blocks.count ? self->blocks.count : 1,                           \
+           "How many unconnected parts it was solved in.")                                         \
+    NUMBER(loss_prior, real, self->loss_prior, "The loss with no capacity, tr Sigma.")             \
+    NUMBER(loss_kalman, real, self->loss_kalman, "The loss with unlimited capacity, tr M.")        \
+    NUMBER(residual_riccati, real, self->residual_riccati,                                         \
+           "The relative residual of the filter's equation, in the Frobenius norm.")               \
+    NUMBER(residual_lyapunov, real, self->residual_lyapunov,                                       \
+           "The same for the equation of the estimate's covariance.")                              \
+    ARRAY(Sigma, real, "states states", GIVE(state_covariance(be, self)),                          \
+          "The state's covariance.")                                                               \
+    FILTER_RESULTS(ARRAY, of_users_states(self, self->filter.P),                                   \
+                   of_users_states(self, self->filter.M), users_filter(be, self).filter.K,         \
+                   top_rows(self->filter.L, self->model.states), users_filter(be, self).J)         \
+    ARRAY(eigenvalues, real, "states", GIVE(self->variances),                                      \
+          "The variances of the Kalman estimate's modes, descending.")                             \
+    ARRAY(U, real, "states states", GIVE(top_rows(self->U, self->model.states)),                   \
+          "Those modes, one a column.")                                                            \
+    ARRAY(state_blocks, integer, "states", GIVE(state_labels(be, self, false)),                    \
+          "Each state's block, numbered from 0.")                                                  \
+    ARRAY(state_groups, integer, "states", GIVE(state_labels(be, self, true)),                     \
+          "Each state's set of blocks with equal matrices, numbered from 0.")
+DEFINE_RESULTS(steady, STEADY_RESULTS);
+
+c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value) {
+    if (!steady)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(steady->be, &steady_results, NUMBER_RESULT, steady, name, value);
+}
+
 c3l_status c3l_steady_get_array(const c3l_steady *steady, const char *name, c3l_array out) {
     if (!steady)
         return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(steady->be, steady->X.rows);
-    const char *wanted = name ? name : "";
-    int64_t d = steady->model.states;
-    kalman_filter f = strcmp(wanted, "K") == 0 || strcmp(wanted, "J") == 0
-                          ? users_filter(be, steady)
-                          : (kalman_filter){0};
-    const named_matrix arrays[] = {
-        {"Sigma", strcmp(wanted, "Sigma") == 0 ? state_covariance(be, steady) : no_matrix()},
-        {"P", of_users_states(steady, steady->filter.P)},
-        {"M", of_users_states(steady, steady->filter.M)},
-        {"K", f.filter.K},
-        {"L", top_rows(steady->filter.L, d)},
-        {"J", f.J},
-        {"eigenvalues", steady->variances},
-        {"U", top_rows(steady->U, d)},
-        {"state_blocks",
-         strcmp(wanted, "state_blocks") == 0 ? state_labels(be, steady, false) : no_matrix()},
-        {"state_groups",
-         strcmp(wanted, "state_groups") == 0 ? state_labels(be, steady, true) : no_matrix()},
-        {0}};
-    store_named(be, arrays, name, out);
-    return call_end(be->context);
+    return get_result(call_enter_on(steady->be, steady->X.rows), &steady_results, ARRAY_RESULT,
+                      steady, name, &out);
 }

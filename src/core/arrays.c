@@ -1,10 +1,9 @@
 #include "core/arrays.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool refuse(c3l_context *context, const char *name, const char *fault) {
-    fail(&context->error, C3L_INVALID_ARGUMENT, "%s %s", name, fault);
+    FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT, "%s %s", name, fault);
     return false;
 }
 
@@ -27,8 +26,9 @@ static bool check_view(c3l_context *context, const char *name, c3l_array array) 
 
 bool require_within_limit(c3l_context *context, const char *name, int64_t rows, int64_t cols) {
     if (rows > C3L_MAX_DIMENSION || cols > C3L_MAX_DIMENSION)
-        fail(&context->error, C3L_PAST_LIMIT, "%s is %lld by %lld, past the limit of %d either way",
-             name, (long long)rows, (long long)cols, C3L_MAX_DIMENSION);
+        FAIL_ARGUMENT(&context->error, name, C3L_PAST_LIMIT,
+                      "%s is %lld by %lld, past the limit of %d either way", name, (long long)rows,
+                      (long long)cols, C3L_MAX_DIMENSION);
     return context->error.status == C3L_OK;
 }
 
@@ -51,17 +51,19 @@ bool array_as_matrix(c3l_context *context, const char *name, vector_reading read
 bool require_shape(c3l_context *context, const char *name, c3l_array array, int64_t rows,
                    int64_t cols, const char *reason) {
     if (array.shape[0] != rows || array.shape[1] != cols)
-        fail(&context->error, C3L_INVALID_ARGUMENT,
-             "%s is %lld by %lld; it must be %lld by %lld %s", name, (long long)array.shape[0],
-             (long long)array.shape[1], (long long)rows, (long long)cols, reason);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s is %lld by %lld; it must be %lld by %lld %s", name,
+                      (long long)array.shape[0], (long long)array.shape[1], (long long)rows,
+                      (long long)cols, reason);
     return context->error.status == C3L_OK;
 }
 
 bool array_as_square(c3l_context *context, const char *name, c3l_array *array) {
     if (array_as_matrix(context, name, VECTOR_IS_COLUMN, array) &&
         array->shape[0] != array->shape[1])
-        fail(&context->error, C3L_INVALID_ARGUMENT, "%s is %lld by %lld; it must be square", name,
-             (long long)array->shape[0], (long long)array->shape[1]);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s is %lld by %lld; it must be square", name, (long long)array->shape[0],
+                      (long long)array->shape[1]);
     return context->error.status == C3L_OK;
 }
 
@@ -87,13 +89,13 @@ bool array_as_output(c3l_context *context, const char *name, int64_t rows, int64
 
 bool within_reach(backend *be, const char *name, c3l_array array) {
     if (array.memory == C3L_CUDA && be->gpu < 0)
-        fail(be->error, C3L_INVALID_ARGUMENT,
-             "%s is on GPU %d, but this job runs on the CPU; use a \"cuda:%d\" context", name,
-             array.device, array.device);
+        FAIL_ARGUMENT(be->error, name, C3L_INVALID_ARGUMENT,
+                      "%s is on GPU %d, but this job runs on the CPU; use a \"cuda:%d\" context",
+                      name, array.device, array.device);
     else if (array.memory == C3L_CUDA && array.device != be->gpu)
-        fail(be->error, C3L_INVALID_ARGUMENT,
-             "%s is on GPU %d, but this context runs on GPU %d; use one context a GPU", name,
-             array.device, be->gpu);
+        FAIL_ARGUMENT(be->error, name, C3L_INVALID_ARGUMENT,
+                      "%s is on GPU %d, but this context runs on GPU %d; use one context a GPU",
+                      name, array.device, be->gpu);
     return !failed(be);
 }
 
@@ -115,24 +117,6 @@ bool require_square_shape(c3l_context *context, const char *name, c3l_array arra
 void store(backend *be, const char *name, matrix from, c3l_array to) {
     if (array_as_output(be->context, name, from.rows, from.cols, &to) && within_reach(be, name, to))
         be->ops->store(be, from, to);
-}
-
-void store_named(backend *be, const named_matrix *known, const char *name, c3l_array to) {
-    char names[256] = "";
-    for (; known->name && require_pointer(be->context, name, "name"); known++) {
-        if (strcmp(name, known->name) == 0) {
-            store(be, name, known->value, to);
-            return;
-        }
-        size_t used = strlen(names);
-        (void)snprintf(names + used, sizeof names - used, "%s%s",
-                       !used           ? ""
-                       : known[1].name ? ", "
-                                       : " or ",
-                       known->name);
-    }
-    if (name)
-        fail_unknown_name(be->context, name, names);
 }
 
 static c3l_array view_of(matrix host) {

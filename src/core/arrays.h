@@ -35,13 +35,6 @@ void load(backend *be, const char *name, c3l_array from, matrix to);
 /* Checks `to` as an output of the shape of `from`, and fills it. */
 void store(backend *be, const char *name, matrix from, c3l_array to);
 
-/* Stores the one called `name` of some matrices, the last of which has no name. */
-typedef struct named_matrix {
-    const char *name;
-    matrix value;
-} named_matrix;
-void store_named(backend *be, const named_matrix *known, const char *name, c3l_array to);
-
 /* Copies between any back end and a matrix in host memory. */
 void upload(backend *be, matrix host, matrix to);
 void download(backend *be, matrix from, matrix host);

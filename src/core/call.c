@@ -61,7 +61,7 @@ c3l_status call_end(c3l_context *context) {
 
 bool require_pointer(c3l_context *context, const void *pointer, const char *name) {
     if (!pointer)
-        fail(&context->error, C3L_INVALID_ARGUMENT, "%s is NULL", name);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT, "%s is NULL", name);
     return pointer != NULL;
 }
 

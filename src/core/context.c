@@ -1,7 +1,7 @@
 #include "core/devices.h"
+#include "core/results.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 c3l_context *context_open(const char *device) {
     c3l_context *made = calloc(1, sizeof *made);
@@ -78,32 +78,28 @@ static const char *numbered(c3l_context *context, const char *prefix, int number
     return context->text;
 }
 
-c3l_status c3l_context_get_text(c3l_context *context, const char *name, const char **text) {
-    c3l_status status = call_open(context);
-    if (status != C3L_OK)
-        return status;
-    if (!require_pointer(context, name, "name") || !require_pointer(context, text, "text"))
-        return C3L_INVALID_ARGUMENT;
-    if (strcmp(name, "device") == 0)
-        *text = context->latest->gpu < 0 ? "cpu" : numbered(context, "cuda:", context->latest->gpu);
-    else if (strcmp(name, "blas") == 0)
-        *text = context->cpu.description;
-    else if (strcmp(name, "simd") == 0)
-        *text = cpu_simd_level(&context->cpu);
-    else if (strcmp(name, "threads") == 0)
-        *text = numbered(context, "", cpu_thread_count(&context->cpu));
-    else if (strcmp(name, "gpu") == 0)
-        *text = find_gpu(context, 0) ? context->gpu.description : context->no_gpu.message;
-    else
-        return fail_unknown_name(context, name, "device, blas, simd, threads or gpu");
-    return C3L_OK;
-}
+#define CONTEXT_RESULTS(NUMBER, TEXT, ARRAY)                                                       \
+    NUMBER(free_host_bytes, real, be->ops->free_bytes(be),                                         \
+           "What this process can still allocate, within its container and its limits.")           \
+    TEXT(device,                                                                                   \
+         self->latest->gpu < 0 ? "cpu" : numbered(be->context, "cuda:", self->latest->gpu),        \
+         "Where the latest job ran: cpu or cuda:N.")                                               \
+    TEXT(blas, self->cpu.description, "The BLAS in use.")                                          \
+    TEXT(simd, cpu_simd_level(be), "The CPU's widest vector instructions that c3l uses.")          \
+    TEXT(threads, numbered(be->context, "", cpu_thread_count(be)),                                 \
+         "How many CPU threads a large job gets.")                                                 \
+    TEXT(gpu, find_gpu(be->context, 0) ? self->gpu.description : self->no_gpu.message,             \
+         "The context's GPU, or why it has none. On auto, asking starts CUDA.")
+DEFINE_RESULTS(context, CONTEXT_RESULTS);
 
 c3l_status c3l_context_get_number(c3l_context *context, const char *name, double *value) {
-    c3l_status status = call_open(context);
-    if (status != C3L_OK)
-        return status;
-    const named_number numbers[] = {
-        {"free_host_bytes", context->cpu.ops->free_bytes(&context->cpu)}, {NULL, 0}};
-    return get_number(context, numbers, name, value);
+    if (!context)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(&context->cpu, &context_results, NUMBER_RESULT, context, name, value);
+}
+
+c3l_status c3l_context_get_text(c3l_context *context, const char *name, const char **text) {
+    if (!context)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(&context->cpu, &context_results, TEXT_RESULT, context, name, (void *)text);
 }

@@ -35,6 +35,10 @@ static inline void blame_argument(error *sink, const char *name) {
         (void)snprintf(sink->argument, sizeof sink->argument, "%s", name);
 }
 
+/* `fail`, for a fault in one argument. */
+#define FAIL_ARGUMENT(sink, name, ...)                                                             \
+    ((sink)->status == C3L_OK ? (fail(sink, __VA_ARGS__), blame_argument(sink, name)) : (void)0)
+
 /* Whether a failure lies in an item's own numbers, so that the other items may go on. */
 static inline bool is_items_fault(c3l_status status) {
     return status == C3L_INVALID_DATA || status == C3L_UNSTABLE || status == C3L_NO_SOLUTION ||

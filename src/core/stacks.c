@@ -4,14 +4,16 @@
 
 static bool count_items(c3l_context *context, const char *name, int64_t items, item_count *count) {
     if (items < 0)
-        fail(&context->error, C3L_INVALID_ARGUMENT, "%s has a negative length", name);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT, "%s has a negative length",
+                      name);
     else if (items > C3L_MAX_SUBSYSTEMS)
-        fail(&context->error, C3L_PAST_LIMIT, "%s has %lld items, past the limit of %d", name,
-             (long long)items, C3L_MAX_SUBSYSTEMS);
+        FAIL_ARGUMENT(&context->error, name, C3L_PAST_LIMIT,
+                      "%s has %lld items, past the limit of %d", name, (long long)items,
+                      C3L_MAX_SUBSYSTEMS);
     else if (count->source && items != count->items)
-        fail(&context->error, C3L_INVALID_ARGUMENT,
-             "%s has %lld items; it must have %lld to match %s", name, (long long)items,
-             (long long)count->items, count->source);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s has %lld items; it must have %lld to match %s", name, (long long)items,
+                      (long long)count->items, count->source);
     else if (!count->source)
         *count = (item_count){items, name};
     return context->error.status == C3L_OK;
@@ -34,8 +36,8 @@ bool input_item(c3l_context *context, const char *name, c3l_array array, vector_
 
 bool numbers_as_stack(c3l_context *context, const char *name, item_count *count, c3l_array *array) {
     if (array->rank != 0 && array->rank != 1) {
-        fail(&context->error, C3L_INVALID_ARGUMENT,
-             "%s has rank %d; it must be a vector or one number", name, array->rank);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s has rank %d; it must be a vector or one number", name, array->rank);
         return false;
     }
     if (array->rank == 1 && !count_items(context, name, array->shape[0], count))
@@ -66,8 +68,8 @@ bool require_output_stack(c3l_context *context, const char *name, int64_t items,
     if (is_none(array))
         return true;
     if (array.rank != 3) {
-        fail(&context->error, C3L_INVALID_ARGUMENT, "%s has rank %d; it must be a stack, of rank 3",
-             name, array.rank);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s has rank %d; it must be a stack, of rank 3", name, array.rank);
         return false;
     }
     if (!count_items(context, name, array.shape[0], &(item_count){items, "the input"}))
@@ -75,8 +77,8 @@ bool require_output_stack(c3l_context *context, const char *name, int64_t items,
     c3l_array item = first_item(array);
     if (array_as_output(context, name, rows, cols, &item) && items > 0 &&
         !has_distinct_entries(array))
-        fail(&context->error, C3L_INVALID_ARGUMENT,
-             "%s is an output whose strides make its entries overlap", name);
+        FAIL_ARGUMENT(&context->error, name, C3L_INVALID_ARGUMENT,
+                      "%s is an output whose strides make its entries overlap", name);
     return context->error.status == C3L_OK;
 }
 
@@ -144,7 +146,8 @@ c3l_array column_of_stack(c3l_array stack) {
 
 void store_entries(backend *be, const char *name, matrix entries, c3l_array out) {
     if (is_none(out) && entries.rows > 0)
-        fail(be->error, C3L_INVALID_ARGUMENT, "%s is missing: its data is NULL", name);
+        FAIL_ARGUMENT(be->error, name, C3L_INVALID_ARGUMENT, "%s is missing: its data is NULL",
+                      name);
     if (vector_as_output_stack(be->context, name, entries.rows, &out) &&
         within_reach(be, name, out) && entries.rows > 0)
         be->ops->store(be, entries, column_of_stack(out));

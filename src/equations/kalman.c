@@ -1,6 +1,7 @@
 #include "equations/kalman.h"
 
 #include "core/options.h"
+#include "core/results.h"
 #include "linalg/roots.h"
 #include "model/jobs.h"
 #include "model/system.h"
@@ -93,22 +94,27 @@ void c3l_kalman_destroy(c3l_kalman *kalman) {
     }
 }
 
+#define KALMAN_RESULTS(NUMBER, TEXT, ARRAY)                                                        \
+    NUMBER(states, integer, self->solved.J.rows, "d, the length of theta.")                        \
+    NUMBER(outputs, integer, self->solved.J.cols, "m, the length of Y.")                           \
+    NUMBER(residual_riccati, real, self->solved.verdict.residual,                                  \
+           "The equation's residual over the size of P, in the Frobenius norm.")                   \
+    NUMBER(                                                                                        \
+        marginal, boolean, self->solved.verdict.marginal,                                          \
+        "Whether K has a mode on the unit circle, so that the filter is only marginally stable.")  \
+    FILTER_RESULTS(ARRAY, self->solved.filter.P, self->solved.filter.M, self->solved.filter.K,     \
+                   self->solved.filter.L, self->solved.J)
+DEFINE_RESULTS(kalman, KALMAN_RESULTS);
+
 c3l_status c3l_kalman_get_number(const c3l_kalman *kalman, const char *name, double *value) {
     if (!kalman)
         return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"residual_riccati", kalman->solved.verdict.residual},
-                                    {"marginal", kalman->solved.verdict.marginal},
-                                    {NULL, 0}};
-    return get_number(kalman->be->context, numbers, name, value);
+    return get_result(kalman->be, &kalman_results, NUMBER_RESULT, kalman, name, value);
 }
 
 c3l_status c3l_kalman_get_array(const c3l_kalman *kalman, const char *name, c3l_array out) {
     if (!kalman)
         return C3L_INVALID_ARGUMENT;
-    filter f = kalman->solved.filter;
-    backend *be = call_enter_on(kalman->be, f.P.rows);
-    const named_matrix arrays[] = {
-        {"P", f.P}, {"M", f.M}, {"K", f.K}, {"L", f.L}, {"J", kalman->solved.J}, {0}};
-    store_named(be, arrays, name, out);
-    return call_end(be->context);
+    return get_result(call_enter_on(kalman->be, kalman->solved.J.rows), &kalman_results,
+                      ARRAY_RESULT, kalman, name, &out);
 }

@@ -1,9 +1,9 @@
 /* Shares a capacity among a solved fleet's subsystems. */
 #include "capacity/water.h"
+#include "core/results.h"
 #include "fleet/fleet.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef enum question { SHARE_NATS, REACH_LOSS, NATS_EACH } question;
 
@@ -172,39 +172,51 @@ void c3l_allocation_destroy(c3l_allocation *allocation) {
     }
 }
 
+static double total_bound(const double *sums) {
+    return sums[LOSS_KALMAN] +
+           (sums[ACTIVE] > 0 ? fmin(sums[DISTORTION], sums[VARIANCE]) : sums[VARIANCE]);
+}
+
+static matrix each_bound(backend *be, const c3l_allocation *allocation) {
+    matrix losses = scratch_copy(be, allocation->distortion);
+    add_kalman_losses(be, allocation->fleet, losses);
+    return losses;
+}
+
+#define ALLOCATION_RESULTS(NUMBER, TEXT, ARRAY)                                                    \
+    NUMBER(subsystems, integer, self->sums[SUBSYSTEMS],                                            \
+           "How many subsystems the fleet has, over all its parts.")                               \
+    NUMBER(own_subsystems, integer, self->nats.rows, "How many of them this process holds.")       \
+    NUMBER(invalid, integer, self->sums[INVALID],                                                  \
+           "How many are invalid. The losses leave them out.")                                     \
+    NUMBER(active_subsystems, integer, self->sums[ACTIVE], "How many get capacity.")               \
+    NUMBER(capacity_nats, real, self->sums[NATS],                                                  \
+           "The capacity that was given, is needed, or is used by all together.")                  \
+    NUMBER(loss_prior, real, self->sums[LOSS_KALMAN] + self->sums[VARIANCE],                       \
+           "The total loss with no capacity.")                                                     \
+    NUMBER(loss_kalman, real, self->sums[LOSS_KALMAN], "The total loss with unlimited capacity.")  \
+    NUMBER(loss_bound, real, total_bound(self->sums),                                              \
+           "No agents with these capacities have a lower total loss.")                             \
+    NUMBER(                                                                                        \
+        water_level, real, self->water_level,                                                      \
+        "The weighted variance left in each active mode; NaN where each subsystem has its own.")   \
+    ARRAY(nats, real, "own_subsystems", store_entries(be, name, self->nats, out),                  \
+          "Each subsystem's capacity; 0 if it is invalid.")                                        \
+    ARRAY(loss_bound, real, "own_subsystems", store_entries(be, name, each_bound(be, self), out),  \
+          "Each subsystem's weighted bound; NaN if it is invalid.")
+DEFINE_RESULTS(allocation, ALLOCATION_RESULTS);
+
 c3l_status c3l_allocation_get_number(const c3l_allocation *allocation, const char *name,
                                      double *value) {
     if (!allocation)
         return C3L_INVALID_ARGUMENT;
-    const double *sums = allocation->sums;
-    double distortion = sums[ACTIVE] > 0 ? fmin(sums[DISTORTION], sums[VARIANCE]) : sums[VARIANCE];
-    const named_number numbers[] = {{"subsystems", sums[SUBSYSTEMS]},
-                                    {"invalid", sums[INVALID]},
-                                    {"active_subsystems", sums[ACTIVE]},
-                                    {"capacity_nats", sums[NATS]},
-                                    {"loss_prior", sums[LOSS_KALMAN] + sums[VARIANCE]},
-                                    {"loss_kalman", sums[LOSS_KALMAN]},
-                                    {"loss_bound", sums[LOSS_KALMAN] + distortion},
-                                    {"water_level", allocation->water_level},
-                                    {NULL, 0}};
-    return get_number(allocation->be->context, numbers, name, value);
+    return get_result(allocation->be, &allocation_results, NUMBER_RESULT, allocation, name, value);
 }
 
 c3l_status c3l_allocation_get_array(const c3l_allocation *allocation, const char *name,
                                     c3l_array out) {
     if (!allocation)
         return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(allocation->be, allocation->nats.rows);
-    if (!require_pointer(be->context, name, "name"))
-        return call_end(be->context);
-    if (strcmp(name, "nats") == 0) {
-        store_entries(be, name, allocation->nats, out);
-    } else if (strcmp(name, "loss_bound") == 0) {
-        matrix losses = scratch_copy(be, allocation->distortion);
-        add_kalman_losses(be, allocation->fleet, losses);
-        store_entries(be, name, losses, out);
-    } else {
-        fail_unknown_name(be->context, name, "nats or loss_bound");
-    }
-    return call_end(be->context);
+    return get_result(call_enter_on(allocation->be, allocation->nats.rows), &allocation_results,
+                      ARRAY_RESULT, allocation, name, &out);
 }

@@ -1,17 +1,8 @@
 /* What a fleet tells of its subsystems. */
+#include "core/results.h"
 #include "fleet/fleet.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-c3l_status c3l_fleet_get_number(const c3l_fleet *fleet, const char *name, double *value) {
-    if (!fleet)
-        return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"subsystems", (double)fleet->subsystems},
-                                    {"invalid", (double)fleet->invalid_count},
-                                    {NULL, 0}};
-    return get_number(fleet->context, numbers, name, value);
-}
 
 void add_kalman_losses(backend *be, const c3l_fleet *fleet, matrix losses) {
     for (int64_t i = 0; i < fleet->group_count && fleet->groups[i].first < losses.rows; i++)
@@ -50,22 +41,6 @@ static void store_statuses(backend *be, const c3l_fleet *fleet, c3l_array out) {
     }
 }
 
-c3l_status c3l_fleet_get_array(const c3l_fleet *fleet, const char *name, c3l_array out) {
-    if (!fleet)
-        return C3L_INVALID_ARGUMENT;
-    backend *be = call_enter_on(fleet->be, fleet->subsystems);
-    if (!require_pointer(be->context, name, "name"))
-        return call_end(be->context);
-    bool prior = strcmp(name, "loss_prior") == 0;
-    if (prior || strcmp(name, "loss_kalman") == 0)
-        store_entries(be, name, losses(be, fleet, prior), out);
-    else if (strcmp(name, "status") == 0)
-        store_statuses(be, fleet, out);
-    else
-        fail_unknown_name(be->context, name, "loss_prior, loss_kalman or status");
-    return call_end(be->context);
-}
-
 static int compare_numbers(const void *wanted, const void *entry) {
     int64_t gap = *(const int64_t *)wanted - ((const invalid_subsystem *)entry)->number;
     return (gap > 0) - (gap < 0);
@@ -88,4 +63,28 @@ c3l_status c3l_fleet_check(const c3l_fleet *fleet, int64_t subsystem) {
         sink->item = subsystem;
     }
     return sink->status;
+}
+
+#define FLEET_RESULTS(NUMBER, TEXT, ARRAY)                                                         \
+    NUMBER(subsystems, integer, self->subsystems, "How many subsystems this process holds.")       \
+    NUMBER(invalid, integer, self->invalid_count, "How many of them are invalid.")                 \
+    ARRAY(loss_prior, real, "subsystems", store_entries(be, name, losses(be, self, true), out),    \
+          "Each one's weighted loss with no capacity; NaN if it is invalid.")                      \
+    ARRAY(loss_kalman, real, "subsystems", store_entries(be, name, losses(be, self, false), out),  \
+          "Each one's weighted loss with unlimited capacity; NaN if it is invalid.")               \
+    ARRAY(status, integer, "subsystems", store_statuses(be, self, out),                            \
+          "Each one's status, which is 0 if it is valid.")
+DEFINE_RESULTS(fleet, FLEET_RESULTS);
+
+c3l_status c3l_fleet_get_number(const c3l_fleet *fleet, const char *name, double *value) {
+    if (!fleet)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(fleet->be, &fleet_results, NUMBER_RESULT, fleet, name, value);
+}
+
+c3l_status c3l_fleet_get_array(const c3l_fleet *fleet, const char *name, c3l_array out) {
+    if (!fleet)
+        return C3L_INVALID_ARGUMENT;
+    return get_result(call_enter_on(fleet->be, fleet->subsystems), &fleet_results, ARRAY_RESULT,
+                      fleet, name, &out);
 }

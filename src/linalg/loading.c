@@ -23,9 +23,9 @@ void load_finite(backend *be, const char *name, c3l_array from, matrix to) {
     int64_t row = first_faulty_row(be, to, is_finite);
     int64_t col = first_faulty_row(be, transposed(block(to, row, 0, 1, to.cols)), is_finite);
     const char *what = isnan(sum(be, block(to, row, col, 1, 1))) ? "NaN" : "infinite";
-    fail(be->error, C3L_INVALID_DATA,
-         "%s is %s at row %lld, column %lld (counting from 1); every entry must be finite", name,
-         what, (long long)row + 1, (long long)col + 1);
+    FAIL_ARGUMENT(be->error, name, C3L_INVALID_DATA,
+                  "%s is %s at row %lld, column %lld (counting from 1); every entry must be finite",
+                  name, what, (long long)row + 1, (long long)col + 1);
 }
 
 matrix scratch_finite(backend *be, const char *name, c3l_array from) {

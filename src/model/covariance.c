@@ -62,10 +62,11 @@ void load_symmetric(backend *be, const char *name, c3l_array from, rounding stor
         return;
     double asymmetry = unexplained_asymmetry(be, *to, stored.relative + ROUND_OFF_FORGIVEN);
     if (asymmetry > 2 * stored.absolute)
-        fail(be->error, C3L_INVALID_DATA,
-             "%s is not symmetric: it differs from its transpose by %.3g; give the whole matrix, "
-             "not a factor or one triangle",
-             name, asymmetry);
+        FAIL_ARGUMENT(
+            be->error, name, C3L_INVALID_DATA,
+            "%s is not symmetric: it differs from its transpose by %.3g; give the whole matrix, "
+            "not a factor or one triangle",
+            name, asymmetry);
     symmetrize(be, *to);
 }
 
@@ -92,10 +93,11 @@ static void refuse_indefinite(backend *be, const char *name, matrix X) {
     if (worst > 0)
         (void)snprintf(cause, sizeof cause, "it has the %s %.3g",
                        by_variance && !X.is_diagonal ? "variance" : "eigenvalue", -worst);
-    fail(be->error, C3L_INVALID_DATA,
-         "%s is not positive semidefinite: %s; check its signs and units, or save it with more "
-         "digits",
-         name, cause);
+    FAIL_ARGUMENT(
+        be->error, name, C3L_INVALID_DATA,
+        "%s is not positive semidefinite: %s; check its signs and units, or save it with more "
+        "digits",
+        name, cause);
 }
 
 /* Rounding each entry by a share r of itself moves the eigenvalues of the correlations by at most r

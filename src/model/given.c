@@ -145,7 +145,6 @@ matrix load_term(backend *be, const c3l_model *given, term_id term) {
     else
         (given->problem == FOR_RICCATI ? load_symmetric : load_covariance)(be, spec->name, from,
                                                                            stored, &loaded);
-    blame_argument(be->error, spec->name);
     return loaded;
 }
 

@@ -1,5 +1,6 @@
 #include "model/system.h"
 
+#include "core/results.h"
 #include "model/jobs.h"
 
 #include <stdlib.h>
@@ -86,7 +87,6 @@ static c3l_status set_covariance(c3l_system *system, term_id term, c3l_array fro
     if (!is_none(from)) {
         loaded = lasting(be, d, d);
         load_covariance(be, TERMS[term].name, from, rounding_of(from), &loaded);
-        blame_argument(be->error, TERMS[term].name);
     }
     c3l_status status = call_end(be->context);
     if (status == C3L_OK)
@@ -103,28 +103,39 @@ c3l_status c3l_system_set_initial_covariance(c3l_system *system, c3l_array Sigma
     return set_covariance(system, TERM_Sigma0, Sigma0);
 }
 
+static matrix cross_covariance(backend *be, model standard) {
+    if (!standard.S.data)
+        fill(be, 0, standard.S = scratch_like(be, transposed(standard.C)));
+    return standard.S;
+}
+
+#define SYSTEM_RESULTS(NUMBER, TEXT, ARRAY)                                                        \
+    NUMBER(states, integer, self->model.states, "d, the length of theta.")                         \
+    NUMBER(outputs, integer, self->model.C.rows, "m, the length of Y.")                            \
+    ARRAY(A, real, "states states", GIVE(self->model.A),                                           \
+          "The transition in standard form: in discrete time, with no descriptor.")                \
+    ARRAY(C, real, "outputs states", GIVE(self->model.C), "What the outputs see of the state.")    \
+    ARRAY(Q, real, "states states", GIVE(self->model.Q),                                           \
+          "The covariance of the noise that a step adds to the state.")                            \
+    ARRAY(R, real, "outputs outputs", GIVE(self->model.R),                                         \
+          "The covariance of the outputs' noise, with any feedthrough.")                           \
+    ARRAY(cross_covariance, real, "states outputs", GIVE(cross_covariance(be, self->model)),       \
+          "The covariance of those two noises.")                                                   \
+    ARRAY(weight, real, "states states",                                                           \
+          GIVE(self->model.weight.data ? self->model.weight                                        \
+                                       : scratch_identity(be, self->model.states)),                \
+          "The loss of an error e is e' weight e.")
+DEFINE_RESULTS(system, SYSTEM_RESULTS);
+
 c3l_status c3l_system_get_number(const c3l_system *system, const char *name, double *value) {
     if (!system)
         return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {{"states", (double)system->model.C.cols},
-                                    {"outputs", (double)system->model.C.rows},
-                                    {NULL, 0}};
-    return get_number(system->be->context, numbers, name, value);
+    return get_result(system->be, &system_results, NUMBER_RESULT, system, name, value);
 }
 
 c3l_status c3l_system_get_array(const c3l_system *system, const char *name, c3l_array out) {
     if (!system)
         return C3L_INVALID_ARGUMENT;
-    model m = system->model;
-    backend *be = call_enter_on(system->be, m.states);
-    term_id term = require_pointer(be->context, name, "name") ? term_named(name) : TERM_COUNT;
-    if (term == TERM_weight && !m.weight.data)
-        m.weight = scratch_identity(be, m.states);
-    if (term == TERM_S && !m.S.data)
-        fill(be, 0, m.S = scratch_like(be, transposed(m.C)));
-    if (term < TERM_COUNT && m.terms[term].data)
-        store(be, name, m.terms[term], out);
-    else if (name)
-        fail_unknown_name(be->context, name, "A, C, Q, R, cross_covariance or weight");
-    return call_end(be->context);
+    return get_result(call_enter_on(system->be, system->model.states), &system_results,
+                      ARRAY_RESULT, system, name, &out);
 }

@@ -1,5 +1,6 @@
 /* Runs an agent over a caller's observations. */
 #include "agent/run/stepping.h"
+#include "core/results.h"
 #include "core/stacks.h"
 
 #include <stdlib.h>
@@ -248,10 +249,13 @@ c3l_status c3l_runner_run(c3l_runner *runner, c3l_array observations, c3l_array 
     return run(runner, false, observations, predictions);
 }
 
+#define RUNNER_RESULTS(NUMBER, TEXT, ARRAY)                                                        \
+    NUMBER(streams, integer, self->streams, "How many series it runs side by side.")               \
+    NUMBER(steps, integer, self->steps, "How many steps it has taken.")
+DEFINE_RESULTS(runner, RUNNER_RESULTS);
+
 c3l_status c3l_runner_get_number(const c3l_runner *runner, const char *name, double *value) {
     if (!runner)
         return C3L_INVALID_ARGUMENT;
-    const named_number numbers[] = {
-        {"streams", (double)runner->streams}, {"steps", (double)runner->steps}, {NULL, 0}};
-    return get_number(runner->be->context, numbers, name, value);
+    return get_result(runner->be, &runner_results, NUMBER_RESULT, runner, name, value);
 }

@@ -2,6 +2,7 @@
 #include "agent/run/simulation.h"
 
 #include "capacity/horizon.h"
+#include "core/results.h"
 #include "model/fingerprint.h"
 
 #include <stdlib.h>
@@ -212,6 +213,7 @@ c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_syste
 
 static bool require_finished(const c3l_simulation *simulation) {
     const c3l_agent *agent = simulation->agent;
+    call_open(agent->context);
     if (items_left(simulation) > 0 && agent->kind == C3L_AGENT_FLEET)
         fail(&agent->context->error, C3L_INVALID_ARGUMENT,
              "there are %lld subsystems, but the agent is for %lld",
@@ -226,52 +228,74 @@ static int64_t traced_states(const findings *seen) {
     return seen->traced ? seen->traced : 1;
 }
 
-c3l_status c3l_simulation_get_number(const c3l_simulation *simulation, const char *name,
-                                     double *value) {
-    if (!simulation || call_open(simulation->agent->context) != C3L_OK ||
-        !require_finished(simulation))
-        return C3L_INVALID_ARGUMENT;
-    const findings *seen = simulation->seen;
-    bool varies = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
-    double runs = (double)simulation->runs;
-    double steps = (double)simulation->steps;
-    double variance = varies ? seen->run_squares / (runs - 1) : seen->variance;
-    const named_number numbers[] = {{"steps", steps},
-                                    {"runs", runs},
-                                    {"loss", total_loss(seen) / runs / (varies ? 1 : steps)},
-                                    {"loss_stderr", sqrt(variance / runs)},
-                                    {"loss_expected", seen->expected},
-                                    {"fingerprint", seen->fingerprint},
-                                    {"points", (double)points_for(simulation->steps)},
-                                    {"traced", (double)traced_states(seen)},
-                                    {NULL, 0}};
-    return get_number(simulation->agent->context, numbers, name, value);
+static double measured_loss(const c3l_simulation *simulation) {
+    bool is_total = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
+    return total_loss(simulation->seen) / (double)simulation->runs /
+           (is_total ? 1 : (double)simulation->steps);
 }
 
-static matrix plotted(backend *cpu, const c3l_simulation *simulation, const char *name) {
-    findings *seen = simulation->seen;
-    int64_t points = points_for(simulation->steps);
-    if (strcmp(name, "state") == 0 || strcmp(name, "prediction") == 0)
-        return column_major(name[0] == 's' ? *seen->states : *seen->predictions, points,
-                            traced_states(seen), MOST_POINTS);
-    bool wants_loss = strcmp(name, "step_loss") == 0;
-    if (!wants_loss && strcmp(name, "step") != 0)
-        fail_unknown_name(cpu->context, name, "step, step_loss, state or prediction");
-    matrix values = scratch(cpu, points, 1);
-    for (int64_t i = 0; i < points && values.data; i++) {
+static double standard_error(const c3l_simulation *simulation) {
+    const findings *seen = simulation->seen;
+    double runs = (double)simulation->runs;
+    bool varies = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
+    return sqrt((varies ? seen->run_squares / (runs - 1) : seen->variance) / runs);
+}
+
+static matrix traced(const c3l_simulation *simulation, double *trace) {
+    return column_major(trace, points_for(simulation->steps), traced_states(simulation->seen),
+                        MOST_POINTS);
+}
+
+/* Each stretch's mean loss, or else its last step. */
+static matrix stretches(backend *cpu, const c3l_simulation *simulation, bool wants_loss) {
+    matrix values = scratch(cpu, points_for(simulation->steps), 1);
+    for (int64_t i = 0; i < values.rows && values.data; i++) {
         double end = (double)stretch_start(simulation->steps, i + 1);
         double length = end - (double)stretch_start(simulation->steps, i);
-        values.data[i] = wants_loss ? seen->stretches[i] / length / (double)simulation->runs : end;
+        values.data[i] =
+            wants_loss ? simulation->seen->stretches[i] / length / (double)simulation->runs : end;
     }
     return values;
 }
 
+#define SIMULATION_RESULTS(NUMBER, TEXT, ARRAY)                                                    \
+    NUMBER(steps, integer, self->steps, "The steps of each run.")                                  \
+    NUMBER(runs, integer, self->runs, "How many independent runs there were.")                     \
+    NUMBER(loss, real, measured_loss(self), "The loss as measured.")                               \
+    NUMBER(loss_stderr, real, standard_error(self),                                                \
+           "Its standard error, which allows for correlation in time; NaN for one run of a "       \
+           "time-varying agent.")                                                                  \
+    NUMBER(loss_expected, real, self->seen->expected,                                              \
+           "Its exact mean for what was added, even if the agent is for something else; NaN for "  \
+           "a time-varying agent.")                                                                \
+    NUMBER(fingerprint, real, self->seen->fingerprint,                                             \
+           "A hash of what was added, which equals the agent's if that was designed for it.")      \
+    NUMBER(points, integer, points_for(self->steps),                                               \
+           "The length of the arrays: the steps, or 1000 if there are more.")                      \
+    NUMBER(traced, integer, traced_states(self->seen),                                             \
+           "How many of the first states of the system, or first subsystem, are traced: up to 4.") \
+    ARRAY(step, integer, "points", GIVE(stretches(be, self, false)),                               \
+          "The steps cut into even stretches: the last step of each, from 1.")                     \
+    ARRAY(step_loss, real, "points", GIVE(stretches(be, self, true)),                              \
+          "The mean loss of a step in each stretch, over all runs.")                               \
+    ARRAY(state, real, "points traced", GIVE(traced(self, *self->seen->states)),                   \
+          "The traced states in the first steps of the first run.")                                \
+    ARRAY(prediction, real, "points traced", GIVE(traced(self, *self->seen->predictions)),         \
+          "The agent's predictions of them.")
+DEFINE_RESULTS(simulation, SIMULATION_RESULTS);
+
+c3l_status c3l_simulation_get_number(const c3l_simulation *simulation, const char *name,
+                                     double *value) {
+    if (!simulation || !require_finished(simulation))
+        return C3L_INVALID_ARGUMENT;
+    return get_result(&simulation->agent->context->cpu, &simulation_results, NUMBER_RESULT,
+                      simulation, name, value);
+}
+
 c3l_status c3l_simulation_get_array(const c3l_simulation *simulation, const char *name,
                                     c3l_array out) {
-    if (!simulation)
+    if (!simulation || !require_finished(simulation))
         return C3L_INVALID_ARGUMENT;
-    backend *cpu = enter_host(simulation->agent->context);
-    if (require_finished(simulation) && require_pointer(cpu->context, name, "name"))
-        store(cpu, name, plotted(cpu, simulation, name), out);
-    return call_end(cpu->context);
+    return get_result(enter_host(simulation->agent->context), &simulation_results, ARRAY_RESULT,
+                      simulation, name, &out);
 }
