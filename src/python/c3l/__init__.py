@@ -19,6 +19,7 @@ from ._errors import (
     OutOfMemoryError,
     UnstableError,
 )
+from ._examples import example_fleet, example_stream
 from ._fleet import Allocation, Fleet, FleetDesign, design_fleet, design_scalars
 from ._horizon import Horizon
 from ._kalman import Kalman, kalman
@@ -57,6 +58,8 @@ __all__ = [
     "design_fleet",
     "design_scalars",
     "example",
+    "example_fleet",
+    "example_stream",
     "kalman",
     "repair_covariance",
     "simulate",
