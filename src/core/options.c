@@ -122,9 +122,10 @@ static int option_to_set(const c3l_options *options, const char *name) {
     if (!options || call_open(options->context) != C3L_OK ||
         !require_pointer(options->context, name, "name"))
         return -1;
-    if (find_option(name) < 0)
+    int which = find_option(name);
+    if (which < 0 && name)
         fail(&options->context->error, C3L_INVALID_ARGUMENT, "there is no option \"%s\"", name);
-    return find_option(name);
+    return which;
 }
 
 c3l_status c3l_options_set_number(c3l_options *options, const char *name, double value) {
@@ -145,7 +146,7 @@ c3l_status c3l_options_set_number(c3l_options *options, const char *name, double
 
 c3l_status c3l_options_set_text(c3l_options *options, const char *name, const char *choice) {
     int which = option_to_set(options, name);
-    if (which < 0 || !require_pointer(options->context, choice, "choice") || !choice)
+    if (which < 0 || !require_pointer(options->context, choice, "choice"))
         return C3L_INVALID_ARGUMENT;
     error *sink = &options->context->error;
     const char *choices = TABLE[which].choices;

@@ -131,11 +131,13 @@ static void apply_descriptor_and_noise_input(backend *be, bool has_covariance, m
 static void sample(backend *be, model *m) {
     double step = sum(be, m->step);
     if (!(step > 0))
-        fail(be->error, C3L_INVALID_DATA, "sample_every is %g, but must be above 0", step);
+        FAIL_ARGUMENT(be->error, TERMS[TERM_step].name, C3L_INVALID_DATA,
+                      "sample_every is %g, but must be above 0", step);
     if (m->S.data)
-        fail(be->error, C3L_INVALID_ARGUMENT,
-             "a model in continuous time can have no cross_covariance or feedthrough, since white "
-             "noise has no value at a sample; sample the model first, or leave the term out");
+        FAIL_ARGUMENT(
+            be->error, TERMS[m->D.data ? TERM_D : TERM_S].name, C3L_INVALID_ARGUMENT,
+            "a model in continuous time can have no cross_covariance or feedthrough, since white "
+            "noise has no value at a sample; sample the model first, or leave the term out");
     m->Q.is_diagonal = false;
     if (!failed(be))
         sample_dynamics(be, step, m->A, m->Q);
