@@ -16,6 +16,7 @@ from ctypes import (
 
 import numpy as np
 import pytest
+import reference
 import scipy.linalg
 from support import PLANT, A, C, Q, R, bound_by_scipy, close, filter_by_scipy
 
@@ -96,6 +97,9 @@ class GpuArray:
     def astype(self, dtype):
         return GpuArray(self.host.astype(dtype), self.gpu)
 
+    def __neg__(self):
+        return GpuArray(-self.host, self.gpu)
+
     def numpy(self):
         values = np.empty_like(self.host)
         self.copy(c_void_p(values.ctypes.data), self.address, DOWNLOAD, 1)
@@ -142,6 +146,45 @@ def check_replay_and_runners():
     close(fleet.allocate_each(nats=GpuArray([1.0, 2.0])).nats, [1, 2])
 
 
+def on_gpu(model):
+    return {name: GpuArray(value) for name, value in model.items()}
+
+
+def check_terms(terms):
+    models = [reference.random_model(4, terms, seed) for seed in range(3)]
+    model, stack = models[0], reference.stacked(models)
+    result = c3l.solve(**on_gpu(model), nats=2, effort=3)
+    close(result.loss_bound, reference.bound([model], 2))
+    agent = result.agent
+    close(reference.audit(model, agent.G, agent.H, agent.W, agent.D), [agent.loss, 2], 1e-8)
+    trial = c3l.simulate(result.system, agent, steps=400, runs=8)
+    assert abs(trial.loss - agent.loss) < 4.5 * trial.loss_stderr
+    horizon = c3l.Horizon(result.system, nats=2, steps=2)
+    Sigma = result.steady.Sigma
+    close(horizon.total_loss_bound, reference.horizon_bound(model | {"Sigma0": Sigma}, 2, 2))
+
+    filters = c3l.kalman(**on_gpu(reference.without(stack, "weight")))
+    for name, expected in reference.steady_filter(models[2]).items():
+        close(getattr(filters, name)[2], expected)
+    fleet = c3l.Fleet()
+    fleet.add(**on_gpu(stack))
+    close(fleet.allocate(nats=5).loss_bound, reference.bound(models, 5))
+    agent = c3l.design_fleet(**on_gpu(stack), nats=2, effort=3).agent
+    trial = c3l.Simulation(agent, steps=400, runs=8)
+    trial.add(**on_gpu(stack))
+    assert abs(trial.loss - agent.loss) < 4.5 * trial.loss_stderr
+
+
+def check_continuous_equations():
+    E, S, drift = Q + A, C.T / 9, A - 2 * np.eye(3)
+    for a in A, np.stack([A, -A]):
+        terms = on_gpu({"A": a, "B": C.T, "Q": Q, "R": R, "descriptor": E, "cross_covariance": S})
+        close(c3l.care(**terms).X, scipy.linalg.solve_continuous_are(a, C.T, Q, R, E, S))
+        close(c3l.dare(**terms).X, scipy.linalg.solve_discrete_are(a, C.T, Q, R, E, S))
+    X = c3l.solve_continuous_lyapunov(GpuArray(drift), GpuArray(Q), out=GpuArray(0 * Q))
+    close(X.numpy(), scipy.linalg.solve_continuous_lyapunov(drift, Q))
+
+
 def check_wrong_devices():
     with pytest.raises(c3l.InputError, match="C is on GPU 0, but this job runs on the CPU"):
         c3l.System(A, GpuArray(C), Q, R, device="cpu")
@@ -153,5 +196,8 @@ def check_wrong_devices():
 check_orders_and_streams()
 check_arrays_stay_on_the_gpu()
 check_replay_and_runners()
+check_terms(reference.KINDS["all discrete"])
+check_terms(reference.KINDS["all continuous"])
+check_continuous_equations()
 check_wrong_devices()
 print("passed")

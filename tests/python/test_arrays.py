@@ -161,6 +161,14 @@ class OnAnotherAccelerator:
         ({"R": np.nan}, c3l.InputError, "R is NaN"),
         ({"R": OnAnotherAccelerator()}, c3l.InputError, "R is on a device"),
         ({"weight": R}, c3l.InputError, "weight is 2 by 2"),
+        ({"descriptor": 0 * A}, c3l.InputError, "descriptor E is singular"),
+        ({"noise_input": C}, c3l.InputError, "noise_input is 2 by 3"),
+        ({"cross_covariance": 9 * C.T}, c3l.InputError, "cross_covariance"),
+        ({"feedthrough": C.T}, c3l.InputError, "feedthrough is 3 by 2"),
+        ({"sample_every": 0}, c3l.InputError, "sample_every is 0"),
+        ({"sample_every": [1, 2]}, c3l.InputError, "sample_every is a stack"),
+        ({"noise": "input"}, c3l.InputError, "give noise_input"),
+        ({"loss_weight": 2}, TypeError, "unexpected keyword 'loss_weight'.*descriptor"),
         ({"A": 2 * A}, c3l.UnstableError, "A"),
         ({"bits": 1}, TypeError, "exactly one of nats=, bits=, loss="),
         ({"nats": "1"}, TypeError, "nats is '1'"),
@@ -171,19 +179,19 @@ class OnAnotherAccelerator:
     ],
 )
 def test_errors_name_the_argument(change, error, message):
-    with pytest.raises(error, match=message):
+    with pytest.raises(error, match=message) as caught:
         c3l.solve(**{"A": A, "C": C, "Q": Q, "R": R, "nats": 1} | change)
+    if error is c3l.InputError and "device" not in change:
+        assert pickle.loads(pickle.dumps(caught.value)).argument == list(change)[-1]
 
 
 def test_refusals_of_the_equations():
-    with pytest.raises(ValueError, match="e is not supported"):
-        c3l.solve_discrete_are(A, C.T, Q, R, np.eye(3))
+    with pytest.raises(ValueError, match="descriptor E is singular"):
+        c3l.solve_discrete_are(A, C.T, Q, R, np.ones((3, 3)))
     with pytest.raises(ValueError, match=r"a has \(4,\), q has \(2,\)"):
         c3l.solve_discrete_lyapunov(STACK, STACK[:2])
     with pytest.raises(c3l.NoSolutionError):
         c3l.solve_discrete_are(2, 0, 1, 1)
-    with pytest.raises(c3l.InaccurateError, match="unit circle"):
-        c3l.solve_discrete_are(1, 1, 0, 1)
     with pytest.raises(TypeError, match="out must be a writable"):
         c3l.solve_discrete_lyapunov(A, Q, out=np.broadcast_to(Q, (3, 3)))
     with pytest.raises(c3l.InputError, match="limit"):

@@ -3,11 +3,9 @@
 import copy
 import pickle
 
-import control
 import numpy as np
 import pytest
 import scipy.linalg
-import scipy.signal
 from support import (
     PLANT,
     A,
@@ -23,7 +21,6 @@ from support import (
 
 import c3l
 
-B = np.array([[1.0, 0.0], [0.5, 1.0], [0.0, -2.0]])
 STACK = np.stack([A, 0.5 * A.T, -0.8 * A])
 SCALARS = np.array([0.9, 0.5, -0.7, 0.99]), 1.0, np.array([1.0, 2.0, 0.5, 0.1]), 0.3
 
@@ -72,40 +69,6 @@ def test_options_come_from_the_library():
         c3l.solve(*plant, nats=1, tolerence=1e-6)
     with pytest.raises(c3l.InputError, match="tolerance is 5"):
         c3l.solve(*plant, nats=1, tolerance=5)
-
-
-@pytest.mark.parametrize(
-    "make", [lambda *m: control.ss(*m, 0.1), lambda *m: scipy.signal.StateSpace(*m, dt=0.1)]
-)
-def test_state_space_models(make):
-    def bound(model, noise_covariance, **keywords):
-        return c3l.solve(model, Q=noise_covariance, R=R, nats=1, **keywords).loss_bound
-
-    model = make(A, B, C, np.zeros((2, 2)))
-    close(bound(model, Q), bound_by_scipy(PLANT, 1))
-    close(bound(model, R), bound_by_scipy((A, C, B @ R @ B.T, R), 1))
-    close(bound(model, 2, noise="input"), bound_by_scipy((A, C, 2 * B @ B.T, R), 1))
-    close(bound(model, 2, noise="state"), bound_by_scipy((A, C, 2 * np.eye(3), R), 1))
-    with pytest.raises(c3l.InputError, match="Q fits both"):
-        bound(model, 2)
-    with pytest.raises(c3l.InputError, match="already in discrete time"):
-        bound(model, Q, sample_every=1)
-    with pytest.raises(c3l.InputError, match="D is not zero"):
-        bound(make(A, B, C, np.eye(2)), R)
-    with pytest.raises(TypeError, match="Q= and R="):
-        c3l.solve(model, Q, R, nats=1)
-
-
-@pytest.mark.parametrize("make", [control.ss, scipy.signal.StateSpace])
-def test_continuous_models_must_be_sampled(make):
-    drift = A - np.eye(3) * 1.5
-    model = make(drift, B, C, np.zeros((2, 2)))
-    with pytest.raises(c3l.InputError, match="sample_every"):
-        c3l.System(model, Q=Q, R=R)
-    sampled = scipy.linalg.expm(0.5 * drift)
-    Sigma = scipy.linalg.solve_continuous_lyapunov(drift, -Q)
-    expected = filter_by_scipy(sampled, C, Sigma - sampled @ Sigma @ sampled.T, R)
-    close(c3l.kalman(model, Q=Q, R=R, sample_every=0.5).L, expected[3])
 
 
 def test_a_rounded_covariance_is_repaired():

@@ -9,7 +9,16 @@ The replay buffer for PyTorch is in `c3l.torch`, and adapters in `c3l.avalanche`
 from ._agent import Agent, Runner
 from ._capacity import Solution, Steady, solve
 from ._context import Context
-from ._equations import solve_discrete_are, solve_discrete_lyapunov, solve_discrete_stein
+from ._equations import (
+    Regulator,
+    care,
+    dare,
+    solve_continuous_are,
+    solve_continuous_lyapunov,
+    solve_discrete_are,
+    solve_discrete_lyapunov,
+    solve_discrete_stein,
+)
 from ._errors import (
     DeviceError,
     Error,
@@ -21,11 +30,12 @@ from ._errors import (
 )
 from ._examples import example_fleet, example_stream
 from ._fleet import Allocation, Fleet, FleetDesign, design_fleet, design_scalars
+from ._help import publish as _publish
 from ._horizon import Horizon
 from ._kalman import Kalman, kalman
+from ._keywords import OPTIONS
 from ._library import VERSION as _VERSION
 from ._models import example, repair_covariance
-from ._objects import OPTIONS
 from ._replay import CRITERIA, POLICIES, Replay
 from ._simulation import Simulation, simulate
 from ._system import System
@@ -48,6 +58,7 @@ __all__ = [
     "Kalman",
     "NoSolutionError",
     "OutOfMemoryError",
+    "Regulator",
     "Replay",
     "Runner",
     "Simulation",
@@ -55,6 +66,8 @@ __all__ = [
     "Steady",
     "System",
     "UnstableError",
+    "care",
+    "dare",
     "design_fleet",
     "design_scalars",
     "example",
@@ -64,13 +77,13 @@ __all__ = [
     "repair_covariance",
     "simulate",
     "solve",
+    "solve_continuous_are",
+    "solve_continuous_lyapunov",
     "solve_discrete_are",
     "solve_discrete_lyapunov",
     "solve_discrete_stein",
 ]
 
-# Pickles and tracebacks then carry the public names, which outlast the private modules.
 for _name in __all__:
-    if isinstance(_public := globals()[_name], type):
-        _public.__module__ = __name__
-del _name, _public
+    _publish(globals()[_name], __name__)
+del _name

@@ -30,6 +30,7 @@ NONE = Borrowed(None, None, 0, lib.C3L_FLOAT64, None, (), ())
 """Stands for an optional array that is left out."""
 
 _VIEW = ffi.typeof("c3l_array *")
+_NONE_VIEW = ffi.new(_VIEW)[0]
 _POINTER = ffi.typeof("void *")
 _TYPES = {
     np.dtype(np.float64): lib.C3L_FLOAT64,
@@ -51,7 +52,7 @@ def _as_numpy(name: str, value: Any) -> NDArray[Any]:
     if value is None:
         raise TypeError(f"{name} is missing")
     if getattr(value, "mask", None) is not None and np.ma.is_masked(value):
-        raise InputError(f"{name} has masked entries; fill them first")
+        raise InputError(f"{name} has masked entries; fill them first", name)
     try:
         return np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     except (TypeError, ValueError) as refusal:
@@ -91,13 +92,13 @@ def on_host(name: str, array: Operand) -> NDArray[Any]:
     if not isinstance(array, Borrowed):
         return array
     if array.gpu is not None:
-        raise InputError(f"{name} is on a GPU; here it must be on the CPU")
+        raise InputError(f"{name} is on a GPU; here it must be on the CPU", name)
     return np.from_dlpack(array.source)
 
 
 def within_rank(name: str, array: Operand) -> Operand:
     if array.ndim > MAX_RANK:
-        raise InputError(f"{name} has {array.ndim} axes; it may have at most {MAX_RANK}")
+        raise InputError(f"{name} has {array.ndim} axes; it may have at most {MAX_RANK}", name)
     return array
 
 
@@ -111,6 +112,8 @@ def matrix_shape(array: Operand, *, vector_is_row: bool = False) -> tuple[int, i
 
 def view(array: Operand) -> Any:
     """A c3l_array, valid for as long as `array` lives."""
+    if array is NONE:
+        return _NONE_VIEW
     if isinstance(array, Borrowed):
         address, element, gpu, strides = array.address, array.type, array.gpu, array.strides
     else:

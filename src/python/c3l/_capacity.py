@@ -1,18 +1,29 @@
 """The least steady-state loss for a capacity, and an agent that has that capacity."""
 
+from math import inf
+from typing import Any, NoReturn
+
 import numpy as np
 
 from ._agent import Agent
 from ._arrays import Input
 from ._context import Device, real
+from ._errors import UnstableError
+from ._keywords import Keywords
 from ._library import lib
-from ._models import Noise, StateSpace
 from ._objects import NATS_PER_BIT, Array, HasArrays, Number, in_nats, one_of, options_for, require
-from ._system import System
+from ._state_space import Noise, StateSpace
+from ._system import System, as_system
+
+_KEYWORDS = Keywords("system", without="Sigma0")
 
 
+@_KEYWORDS
 class Steady(HasArrays):
-    """All that does not depend on the capacity, in O(d^3). Each `solve` then costs O(d)."""
+    """All that does not depend on the capacity, in O(d^3). Each `solve` then costs O(d).
+
+    `system` is a `System`, or is the first of the arguments that make one.
+    """
 
     _kind = "steady"
     _is_constant = True
@@ -28,15 +39,26 @@ class Steady(HasArrays):
     Sigma = Array(np.float64, "states states", "The state's covariance.")
     P = Array(np.float64, "states states", "The Kalman error's covariance before an observation.")
     M = Array(np.float64, "states states", "The Kalman error's covariance after it.")
-    K = Array(np.float64, "states states", "The filter is estimate' = K estimate + L Y'.")
+    K = Array(np.float64, "states states", "The filter is estimate' = K estimate + L Y' + J Y.")
     L = Array(np.float64, "states outputs", "The Kalman gain.")
+    J = Array(np.float64, "states outputs", "The gain on the observation before.")
     eigenvalues = Array(np.float64, "states", "The variances of the estimate's modes, descending.")
     U = Array(np.float64, "states states", "Those modes, one a column.")
     state_blocks = Array(np.int64, "states", "Each state's block, from 0.")
 
-    def __init__(self, system: System, **options: float) -> None:
-        require("system", system, System)
-        self.system = system
+    def __init__(
+        self,
+        system: System | Input | StateSpace,
+        C: Input | None = None,
+        Q: Input | None = None,
+        R: Input | None = None,
+        *,
+        noise: Noise | None = None,
+        device: Device | None = None,
+        **keywords: Input | None,
+    ) -> None:
+        terms, options = _KEYWORDS.split(keywords)
+        self.system = system = as_system((system, C, Q, R), noise, device, terms)
         self._options = options_for(system._context, options)
         self._create(system._context, lib.c3l_steady_solve, system._pointer, self._options)
 
@@ -48,7 +70,10 @@ class Steady(HasArrays):
 
 
 class Solution(HasArrays):
-    """What `solve` returns. The agent and the arrays are computed when first asked for."""
+    """What `solve` returns. The agent and the arrays are computed when first asked for.
+
+    `steady` and `system` are the `Steady` and the `System` that it comes from.
+    """
 
     _kind = "bound"
     _is_constant = True
@@ -83,14 +108,17 @@ class Solution(HasArrays):
 
     @property
     def capacity_bits(self) -> float:
+        """The capacity in bits."""
         return self.capacity_nats / NATS_PER_BIT
 
     @property
     def loss_prior(self) -> float:
+        """The loss with no capacity."""
         return self.steady.loss_prior
 
     @property
     def loss_kalman(self) -> float:
+        """The loss with unlimited capacity."""
         return self.steady.loss_kalman
 
     @property
@@ -103,8 +131,35 @@ class Solution(HasArrays):
         return self._agent
 
 
+class _FilterSolution(Solution):
+    """Unlimited capacity on a system with no steady state, where only the Kalman filter exists."""
+
+    def __init__(self, system: System, options: dict[str, Any], cause: UnstableError) -> None:
+        self.system, self.states, self._cause = system, system.states, str(cause)
+        self._context, self._session = system._context, system._session
+        arguments = system._pointer, options_for(self._context, options)
+        self._agent = Agent._made(self._context, lib.c3l_agent_design_filter, *arguments)
+        vars(self).update(capacity_nats=inf, loss_bound=self._agent.loss)
+
+    def _call(self, verb: str, *arguments: Any) -> NoReturn:
+        raise UnstableError(f"this solution has only its losses and its agent: {self._cause}")
+
+    @property
+    def steady(self) -> NoReturn:  # type: ignore[override]
+        self._call("steady")
+
+    @property
+    def loss_prior(self) -> float:
+        return inf
+
+    @property
+    def loss_kalman(self) -> float:
+        return self.loss_bound
+
+
+@_KEYWORDS
 def solve(
-    A: Input | StateSpace,
+    A: System | Input | StateSpace,
     C: Input | None = None,
     Q: Input | None = None,
     R: Input | None = None,
@@ -112,15 +167,23 @@ def solve(
     nats: float | None = None,
     bits: float | None = None,
     loss: float | None = None,
-    weight: Input | None = None,
     noise: Noise | None = None,
-    sample_every: float | None = None,
-    device: Device = "auto",
-    **options: float,
+    device: Device | None = None,
+    **keywords: Input | None,
 ) -> Solution:
-    """How well an agent of `nats` or `bits` can predict a `System`, or what a `loss` takes."""
-    real(*one_of(nats=nats, bits=bits, loss=loss))  # before the long part
-    system = System(
-        A, C, Q, R, weight=weight, noise=noise, sample_every=sample_every, device=device
-    )
-    return Steady(system, **options).solve(nats=nats, bits=bits, loss=loss)
+    """How well an agent of a given capacity can predict a system, or what a target loss takes.
+
+    It takes a `System`, or the arguments that make one, and returns a `Solution`. A system with no
+    steady state has one only at a capacity of inf, where the agent is its Kalman filter.
+    """
+    unit, amount = one_of(nats=nats, bits=bits, loss=loss)
+    is_unlimited = real(unit, amount) == inf and unit != "loss"
+    terms, options = _KEYWORDS.split(keywords)
+    system = as_system((A, C, Q, R), noise, device, terms)
+    try:
+        steady = Steady(system, **options)
+    except UnstableError as cause:
+        if not is_unlimited:
+            raise
+        return _FilterSolution(system, options, cause)
+    return steady.solve(nats=nats, bits=bits, loss=loss)

@@ -14,6 +14,7 @@ from ._errors import Error, InputError, error_for
 from ._library import ffi, lib, text_of
 
 Progress: TypeAlias = Callable[[str, float], object]
+_OPERANDS = np.ndarray, Borrowed
 
 
 class _Thread(threading.local):
@@ -53,7 +54,7 @@ def whole(name: str, value: int, *, bits: int = 63) -> int:
     except TypeError:
         raise TypeError(f"{name} is {value!r}; it must be a whole number") from None
     if not 0 <= number < 1 << bits:
-        raise InputError(f"{name} is {number}; it must be from 0 to 2**{bits} - 1")
+        raise InputError(f"{name} is {number}; it must be from 0 to 2**{bits} - 1", name)
     return number
 
 
@@ -112,7 +113,7 @@ class Session:
 
     def call(self, function: Any, *arguments: Any) -> None:
         """Calls without the GIL, and raises if the call fails."""
-        passed = [view(a) if isinstance(a, np.ndarray | Borrowed) else a for a in arguments]
+        passed = [view(a) if isinstance(a, _OPERANDS) else a for a in arguments]
         try:
             with self.lock:
                 self._run(function, passed)
@@ -137,7 +138,8 @@ class Session:
 
     def _error(self, status: int) -> Error:
         message = text_of(lib.c3l_context_message(self.pointer))
-        return error_for(status, message, lib.c3l_context_failed_item(self.pointer))
+        argument = text_of(lib.c3l_context_failed_argument(self.pointer))
+        return error_for(status, message, lib.c3l_context_failed_item(self.pointer), argument)
 
     def drop(self, destroy: Callable[[Any], None], pointer: Any) -> None:
         """The collector may run in any thread and within any call, so this must never wait."""
@@ -171,9 +173,9 @@ class Owner:
 class Context:
     """A device, its threads and stream, and a workspace that calls reuse.
 
-    `device` is "auto", "cpu", "cuda" or "cuda:N". `threads=0` leaves their number to OpenMP, and
-    `stream` is the address of a cudaStream_t that outlives the context. `progress(phase, fraction)`
-    is called between the steps of a job, and cancels it by raising an exception.
+    `threads=0` leaves their number to OpenMP, and `stream` is the address of a cudaStream_t that
+    outlives the context. `progress(phase, fraction)` is called between the steps of a job, and
+    cancels it by raising an exception.
     """
 
     def __init__(
@@ -213,7 +215,10 @@ class Context:
         return int(value[0])
 
     def check_size(self, job: str, states: int, outputs: int = 1) -> None:
-        """Raises unless a "steady", "kalman", "dare" or "lyapunov" job of this size would fit."""
+        """Raises unless a `job` of so many `states` and `outputs` would fit in memory.
+
+        The job is "steady", "kalman", "dare" or "lyapunov".
+        """
         sizes = whole("states", states), whole("outputs", outputs)
         session = self._session
         session.call(lib.c3l_context_check_size, session.pointer, encoded("job", job), *sizes)

@@ -74,13 +74,14 @@ def _gpu_of(name: str, value: Any) -> int | None:
     try:
         kind, number = value.__dlpack_device__()
     except (BufferError, ValueError) as refusal:
-        raise InputError(f"{name} is not on the CPU or a CUDA GPU: {refusal}") from refusal
+        raise InputError(f"{name} is not on the CPU or a CUDA GPU: {refusal}", name) from refusal
     if kind in (_CPU, _CUDA_PINNED):
         return None
     if kind in (_CUDA, _CUDA_MANAGED):
         return int(number)
     raise InputError(
-        f"{name} is on a device of DLPack type {int(kind)}; move it to the CPU or a CUDA GPU"
+        f"{name} is on a device of DLPack type {int(kind)}; move it to the CPU or a CUDA GPU",
+        name,
     )
 
 
@@ -119,7 +120,9 @@ class _Export:
             raise TypeError(f"{self.name} must hold float64, float32, int64 or int32")
         address = int(ffi.cast("uintptr_t", tensor.data)) + tensor.byte_offset
         if address % (tensor.bits // 8):
-            raise InputError(f"{self.name} is not aligned in memory for its type; pass a copy")
+            raise InputError(
+                f"{self.name} is not aligned in memory for its type; pass a copy", self.name
+            )
         axes = range(tensor.ndim)
         shape = tuple(tensor.shape[axis] for axis in axes)
         strides = (

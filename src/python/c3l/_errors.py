@@ -6,12 +6,19 @@ from ._library import lib
 
 
 class Error(Exception):
-    """A call that the library refused. The objects involved are as they were."""
+    """A call that the library refused. The objects involved are as they were.
 
-    status: int = lib.C3L_INVALID_ARGUMENT
-    """The c3l_status."""
-    item: int | None = None
-    """The item of a stack, subsystem or row that is at fault, from 0."""
+    Attributes:
+      status: The c3l_status.
+      item: The item of a stack, subsystem or row that is at fault, from 0; or None.
+      argument: The name of the argument or term that is at fault; or None.
+    """
+
+    def __init__(self, message: str = "", argument: str | None = None) -> None:
+        super().__init__(message)
+        self.status: int = lib.C3L_INVALID_ARGUMENT
+        self.item: int | None = None
+        self.argument = argument
 
 
 class InputError(Error, ValueError):
@@ -51,8 +58,8 @@ _CLASSES: dict[int, type[Error]] = {
 }
 
 
-def error_for(status: int, message: str, item: int) -> Error:
-    error = _CLASSES.get(status, Error)(message)
+def error_for(status: int, message: str, item: int, argument: str) -> Error:
+    error = _CLASSES.get(status, Error)(message, argument or None)
     error.status = status
     error.item = item if item >= 0 else None
     return error

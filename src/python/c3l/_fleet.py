@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from math import prod
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._agent import Agent
-from ._arrays import NONE, Floats, Input, Operand, on_host
-from ._context import Device, Session, callback, context_for, real, whole
+from ._arrays import NONE, Floats, Input, Operand, on_host, view
+from ._context import Context, Device, Session, callback, context_for, real, whole
+from ._keywords import Keywords
 from ._library import ffi, lib
+from ._model import Dynamics, filter_model
 from ._objects import NATS_PER_BIT, Array, HasArrays, Number, in_nats, one_of, options_for
+from ._state_space import Noise
 
 Reduce: TypeAlias = Callable[[Floats, Literal["sum", "max"]], object]
+_KEYWORDS, _OPTIONS = Keywords("fleet"), Keywords()
 
 
 def _reducer(reduce: Reduce) -> Any:
@@ -75,23 +81,28 @@ class Fleet(HasArrays):
             self._reduce = _reducer(reduce)
             self._call("set_reduce", self._reduce, ffi.NULL)
 
-    def _add(self, verb: str, given: dict[str, Input], weight: object, options: Any) -> None:
-        arrays = *self._session.inputs(**given), self._session.optional("loss_weight", weight)
-        self._call(verb, *arrays, options_for(self._context, options))
-
+    @_KEYWORDS
     def add(
         self,
-        A: Input,
-        C: Input,
-        Q: Input,
-        R: Input,
+        A: Dynamics,
+        C: Input | None = None,
+        Q: Input | None = None,
+        R: Input | None = None,
         *,
-        loss_weight: Input | None = None,
-        **options: float,
+        noise: Noise | None = None,
+        **keywords: Input | None,
     ) -> None:
-        """Appends subsystems of one size. Each matrix is a stack, or is shared by all."""
-        self._add("add", {"A": A, "C": C, "Q": Q, "R": R}, loss_weight, options)
+        """Appends subsystems of one size, given as to `System`.
 
+        Each term is a stack, with the subsystem first, or is shared by all. A list of state-space
+        models is a stack too.
+        """
+        terms, options = _KEYWORDS.split(keywords)
+        model = filter_model(self._session, (A, C, Q, R), noise, terms)
+        add = model.passed_to(lib.c3l_fleet_add_model, self._pointer)
+        self._session.call(add, options_for(self._context, options))
+
+    @_OPTIONS
     def add_scalars(
         self,
         a: Input,
@@ -102,11 +113,16 @@ class Fleet(HasArrays):
         loss_weight: Input | None = None,
         **options: float,
     ) -> None:
-        """Appends subsystems of one state and output. Each argument is a vector or one number."""
-        self._add("add_scalars", {"a": a, "c": c, "q": q, "r": r}, loss_weight, options)
+        """Appends subsystems theta' = a theta + N(0, q), Y = c theta + N(0, r).
+
+        `loss_weight` multiplies a subsystem's loss. Each argument is a vector or one number.
+        """
+        arrays = self._session.inputs(a=a, c=c, q=q, r=r)
+        weight = self._session.optional("loss_weight", loss_weight)
+        self._call("add_scalars", *arrays, weight, options_for(self._context, options))
 
     def check(self, subsystem: int) -> None:
-        """Raises what made a subsystem invalid, if it is."""
+        """Raises what made `subsystem` invalid, if it is."""
         self._call("check", whole("subsystem", subsystem))
 
     def _allocate(self, solver: Any, amount: object) -> Allocation:
@@ -130,51 +146,51 @@ class Fleet(HasArrays):
         return self._allocate(lib.c3l_allocation_solve_each, amounts)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, match_args=False)
 class FleetDesign:
+    """What `design_fleet` and `design_scalars` return.
+
+    Attributes:
+      agent: A fleet agent, with an item for each subsystem.
+      theorem6: For each subsystem, whether its agent is the paper's, which reaches the bound.
+    """
+
     agent: Agent
     theorem6: NDArray[np.bool_]
-    """For each subsystem, whether its agent is the paper's, which reaches the bound."""
 
 
 def _design(
-    function: Any,
-    given: dict[str, Input],
-    weight: object,
-    capacity: tuple[str, object],
-    device: Device,
-    options: Any,
+    context: Context, design: Any, items: int | None, capacity: tuple[str, object], options: Any
 ) -> FleetDesign:
-    context = context_for(device)
-    session = context._session
-    matrices = session.inputs(**given)
-    vectors = session.optional("loss_weight", weight), _each_in_nats(session, *capacity)
-    rank = 3 if function is lib.c3l_agent_design_fleet else 1
-    stacks = [m for m in matrices if m.ndim == rank] + [v for v in vectors if v.ndim == 1]
-    theorem6 = np.empty(stacks[0].shape[0] if stacks else 1)
-    rest = options_for(context, options), NONE, theorem6
-    agent = Agent._made(context, function, session.pointer, *matrices, *vectors, *rest)
+    """`items` is None if the subsystems share every term."""
+    nats = _each_in_nats(context._session, *capacity)
+    theorem6 = np.empty(prod(nats.shape) if items is None else items)
+    agent = Agent._made(context, design, nats, options_for(context, options), NONE, theorem6)
     return FleetDesign(agent, theorem6 == 1)
 
 
+@_KEYWORDS
 def design_fleet(
-    A: Input,
-    C: Input,
-    Q: Input,
-    R: Input,
+    A: Dynamics,
+    C: Input | None = None,
+    Q: Input | None = None,
+    R: Input | None = None,
     *,
     nats: Input | None = None,
     bits: Input | None = None,
-    loss_weight: Input | None = None,
+    noise: Noise | None = None,
     device: Device = "auto",
-    **options: float,
+    **keywords: Input | None,
 ) -> FleetDesign:
     """An agent for each subsystem, given as to `Fleet.add`, at a capacity for each or for all."""
-    capacity = one_of(nats=nats, bits=bits)
-    given = {"A": A, "C": C, "Q": Q, "R": R}
-    return _design(lib.c3l_agent_design_fleet, given, loss_weight, capacity, device, options)
+    capacity, context = one_of(nats=nats, bits=bits), context_for(device)
+    terms, options = _KEYWORDS.split(keywords)
+    model = filter_model(context._session, (A, C, Q, R), noise, terms)
+    design = model.passed_to(lib.c3l_agent_design_model)
+    return _design(context, design, model.items(), capacity, options)
 
 
+@_OPTIONS
 def design_scalars(
     a: Input,
     c: Input,
@@ -187,7 +203,13 @@ def design_scalars(
     device: Device = "auto",
     **options: float,
 ) -> FleetDesign:
-    """The same for subsystems given as to `Fleet.add_scalars`. These agents are all optimal."""
-    capacity = one_of(nats=nats, bits=bits)
-    given = {"a": a, "c": c, "q": q, "r": r}
-    return _design(lib.c3l_agent_design_scalars, given, loss_weight, capacity, device, options)
+    """An optimal agent for each subsystem, at a capacity for each or for all.
+
+    `a`, `c`, `q`, `r` and `loss_weight` are as `Fleet.add_scalars` takes them.
+    """
+    capacity, context = one_of(nats=nats, bits=bits), context_for(device)
+    session = context._session
+    arrays = *session.inputs(a=a, c=c, q=q, r=r), session.optional("loss_weight", loss_weight)
+    design = partial(lib.c3l_agent_design_scalars, session.pointer, *map(view, arrays))
+    items = next((array.shape[0] for array in arrays if array.ndim), None)
+    return _design(context, design, items, capacity, options)

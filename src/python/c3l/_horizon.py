@@ -1,14 +1,23 @@
 """The least total loss over a finite number of steps."""
 
 from ._agent import Agent
-from ._context import whole
+from ._arrays import Input
+from ._context import Device, whole
+from ._keywords import Keywords
 from ._library import lib
-from ._objects import Number, Object, in_nats, one_of, options_for, require
-from ._system import System
+from ._objects import Number, Object, in_nats, one_of, options_for
+from ._state_space import Noise, StateSpace
+from ._system import System, as_system
+
+_KEYWORDS = Keywords("system")
 
 
+@_KEYWORDS
 class Horizon(Object):
-    """The bound after `steps` steps at one capacity. A need not be stable if there is a Sigma0."""
+    """The bound after `steps` steps at one capacity. A need not be stable if there is a Sigma0.
+
+    `system` is a `System`, or is the first of the arguments that make one.
+    """
 
     _kind = "horizon"
     _shown = ("steps", "capacity_nats", "total_loss_bound", "theorem3")
@@ -29,14 +38,20 @@ class Horizon(Object):
 
     def __init__(
         self,
-        system: System,
+        system: System | Input | StateSpace,
+        C: Input | None = None,
+        Q: Input | None = None,
+        R: Input | None = None,
         *,
         nats: float | None = None,
         bits: float | None = None,
         steps: int = 0,
-        **options: float,
+        noise: Noise | None = None,
+        device: Device | None = None,
+        **keywords: Input | None,
     ) -> None:
-        require("system", system, System)
+        terms, options = _KEYWORDS.split(keywords)
+        system = as_system((system, C, Q, R), noise, device, terms)
         self.system, self._options = system, options_for(system._context, options)
         capacity = in_nats(*one_of(nats=nats, bits=bits))
         create = lib.c3l_horizon_create
@@ -45,7 +60,7 @@ class Horizon(Object):
             self.advance(steps)
 
     def advance(self, steps: int = 1) -> None:
-        """Goes further, in memory that does not grow."""
+        """Goes `steps` further, in memory that does not grow."""
         self._call("advance", whole("steps", steps))
 
     def design(self) -> Agent:

@@ -1,77 +1,68 @@
 """The steady-state Kalman filter."""
 
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Generic
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._arrays import Floats, Input, Operand, Out, matrix_shape
-from ._context import Context, Device, context_for
-from ._equations import statuses_for
+from ._arrays import Floats, Input, Out, matrix_shape
+from ._context import Device, context_for
+from ._equations import solve_with_verdict
+from ._keywords import Keywords
 from ._library import lib
-from ._models import Noise, StateSpace, discrete_matrices
-from ._objects import HasArrays, options_for
-from ._system import System
+from ._model import Dynamics, filter_model
+from ._state_space import Noise
+
+_KEYWORDS = Keywords("kalman")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, match_args=False)
 class Kalman(Generic[Out]):
-    """The filter estimate' = K estimate + L Y', or a stack of them."""
+    """The filter estimate' = K estimate + L Y' + J Y, or a stack of them: what `kalman` returns.
+
+    Attributes:
+      P: The error's covariance before an observation.
+      M: The error's covariance after it.
+      K: How the estimate carries over.
+      L: The Kalman gain, on the new observation.
+      J: The gain on the observation before, which is 0 unless the two noises are correlated.
+      residual: Of the Riccati equation, over the size of P in the Frobenius norm.
+      marginal: Whether K has a mode on the unit circle.
+    """
 
     P: Out
-    """The error's covariance before an observation."""
     M: Out
-    """The error's covariance after it."""
     K: Out
     L: Out
+    J: Out
     residual: float | Floats
-    """Of the Riccati equation, relative to P in the Frobenius norm."""
+    marginal: bool | NDArray[np.bool_]
 
 
-class _Filter(HasArrays):
-    _kind = "kalman"
-
-
-def _solve_one(
-    context: Context, matrices: list[Operand], settings: Any, outputs: list[Operand]
-) -> float:
-    system = System._made(context, lib.c3l_system_create, context._session.pointer, *matrices)
-    solved = _Filter._made(context, lib.c3l_kalman_solve, system._pointer, settings)
-    for name, output in zip((b"P", b"M", b"K", b"L"), outputs, strict=True):
-        solved._call("get_array", name, output)
-    return solved._number("residual_riccati")
-
-
+@_KEYWORDS
 def kalman(
-    A: Input | StateSpace,
+    A: Dynamics,
     C: Input | None = None,
     Q: Input | None = None,
     R: Input | None = None,
     *,
     noise: Noise | None = None,
-    sample_every: float | None = None,
-    out: tuple[Out, Out, Out, Out] | None = None,
+    out: tuple[Out, Out, Out, Out] | tuple[Out, Out, Out, Out, Out] | None = None,
     device: Device = "auto",
-    **options: float,
+    **keywords: Input | None,
 ) -> Kalman[Out]:
-    """The filter of a `System`, stable or not, or of a stack. `out` receives P, M, K and L."""
-    context = context_for(device)
-    session, settings = context._session, options_for(context, options)
-    matrices = discrete_matrices(session, (A, C, Q, R), noise, sample_every)
-    stack = max(matrix.shape[:-2] for matrix in matrices)
-    d, m = matrix_shape(matrices[0])[0], matrix_shape(matrices[1], vector_is_row=True)[0]
-    if out is not None and len(out) != 4:
-        raise TypeError("out must be four arrays, for P, M, K and L")
-    P, M, K, L = (
-        session.result(given, (*stack, d, columns))
-        for given, columns in zip((None,) * 4 if out is None else out, (d, d, d, m), strict=True)
-    )
-    outputs = [P[1], M[1], K[1], L[1]]
-    if stack:
-        residual: Any = np.empty(stack)
-        reports = residual, statuses_for(stack[0], options)
-        solver = lib.c3l_kalman_solve_batch
-        session.call(solver, session.pointer, *matrices, settings, *outputs, *reports)
-    else:
-        residual = _solve_one(context, matrices, settings, outputs)
-    return Kalman(P[0], M[0], K[0], L[0], residual)
+    """The `Kalman` filter of a model, stable or not, given as to `System`.
+
+    Any term may be a stack. `out` is four arrays, for P, M, K and L, or five with J.
+    """
+    terms, options = _KEYWORDS.split(keywords)
+    if out is not None and len(out) not in (4, 5):
+        raise TypeError("out must be four arrays, for P, M, K and L, or five with J")
+    model = filter_model(context_for(device)._session, (A, C, Q, R), noise, terms)
+    d = model.states
+    m = matrix_shape(model.terms["C"], vector_is_row=d > 1)[0]
+    shapes = [(d, d), (d, d), (d, d), (d, m), (d, m)]
+    outs = (None,) * 5 if out is None else (*out, None)[:5]
+    solver = lib.c3l_model_solve_kalman
+    return Kalman(*solve_with_verdict(solver, model, shapes, outs, device, options))

@@ -9,19 +9,13 @@ from numpy.typing import NDArray
 
 from ._context import Context, Device, Owner, context_for, real
 from ._errors import InputError
-from ._library import ffi, lib, names_from, text_of
+from ._keywords import SOLVER_OPTIONS
+from ._library import ffi, lib
 
 T = TypeVar("T")
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 NATS_PER_BIT = log(2)
-OPTIONS: Mapping[str, str] = {
-    name: text_of(lib.c3l_options_describe(name.encode()))
-    for name in names_from(lib.c3l_options_name)
-}
-"""Each option's keyword and description."""
-REPLAY_OPTIONS = ("sigma", "ridge", "eta", "gamma", "raw_features")
-_SOLVER_OPTIONS = tuple(name for name in OPTIONS if name not in REPLAY_OPTIONS)
 
 
 def one_of(**choices: Any) -> tuple[str, Any]:
@@ -40,7 +34,7 @@ def require(name: str, value: object, kind: type) -> None:
 def in_nats(unit: str, amount: object) -> float:
     capacity = real(unit, amount)
     if not capacity >= 0:
-        raise InputError(f"{unit} is {capacity}; a capacity is 0 or more")
+        raise InputError(f"{unit} is {capacity}; a capacity is 0 or more", unit)
     return capacity * (NATS_PER_BIT if unit == "bits" else 1)
 
 
@@ -87,6 +81,8 @@ class Object:
 
 
 class HasArrays(Object):
+    """An object with arrays among its attributes."""
+
     def get(self, name: str, out: T) -> T:
         """Writes the array attribute `name` to `out`, which may be on the GPU, and returns it."""
         key = getattr(getattr(type(self), name, None), "key", name)
@@ -107,6 +103,7 @@ class Stored(HasArrays):
 
     @classmethod
     def from_bytes(cls, data: bytes, *, device: Device = "auto") -> Self:
+        """The object whose `to_bytes` gave `data`."""
         context, source = context_for(device), bytes_of("data", data)
         load = getattr(lib, f"c3l_{cls._kind}_load")
         return cls._made(context, load, context._session.pointer, source, len(source))
@@ -120,7 +117,7 @@ class _Options(Object):
 
 
 def options_for(
-    context: Context, keywords: Mapping[str, float], known: Collection[str] = _SOLVER_OPTIONS
+    context: Context, keywords: Mapping[str, float], known: Collection[str] = SOLVER_OPTIONS
 ) -> Any:
     """A c3l_options pointer that owns its object."""
     if not keywords:

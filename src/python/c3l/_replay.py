@@ -7,8 +7,9 @@ import numpy as np
 from ._arrays import Input, Integers, Operand, Out, WholeOut
 from ._context import Device, context_for, encoded, whole
 from ._errors import InputError
+from ._keywords import REPLAY_OPTIONS
 from ._library import ffi, lib, names_from, text_of
-from ._objects import REPLAY_OPTIONS, Array, Number, Stored, bytes_of, options_for
+from ._objects import Array, Number, Stored, bytes_of, options_for
 
 POLICIES = names_from(lib.c3l_replay_policy_name)
 CRITERIA = names_from(lib.c3l_replay_criterion_name)

@@ -5,15 +5,20 @@ import numpy as np
 from ._agent import Agent
 from ._arrays import Input
 from ._context import whole
+from ._keywords import Keywords
 from ._library import lib
+from ._model import Dynamics, filter_model
 from ._objects import Array, HasArrays, Number, require
-from ._system import System
+from ._state_space import Noise, StateSpace
+from ._system import SYSTEM, System, as_system
+
+_SUBSYSTEMS = Keywords("fleet", options=())
 
 
 class Simulation(HasArrays):
     """A trial of `steps` steps after burn-in, in each of `runs` runs; 0 leaves `runs` to c3l.
 
-    For one system, call `simulate`. For a fleet agent, add subsystems in order, as to a `Fleet`.
+    For one system, call `simulate`. For a fleet `agent`, add subsystems in order, as to a `Fleet`.
     """
 
     _kind = "simulation"
@@ -36,25 +41,51 @@ class Simulation(HasArrays):
         settings = whole("steps", steps), whole("runs", runs), whole("seed", seed, bits=64)
         self._create(agent._context, lib.c3l_simulation_create, agent._pointer, *settings)
 
+    @_SUBSYSTEMS
     def add(
-        self, A: Input, C: Input, Q: Input, R: Input, *, loss_weight: Input | None = None
+        self,
+        A: Dynamics,
+        C: Input | None = None,
+        Q: Input | None = None,
+        R: Input | None = None,
+        *,
+        noise: Noise | None = None,
+        **terms: Input | None,
     ) -> None:
-        weight = self._session.optional("loss_weight", loss_weight)
-        self._call("add", *self._session.inputs(A=A, C=C, Q=Q, R=R), weight)
+        """Simulates the agent's next subsystems, given as to `Fleet.add`."""
+        model = filter_model(self._session, (A, C, Q, R), noise, _SUBSYSTEMS.split(terms)[0])
+        self._session.call(model.passed_to(lib.c3l_simulation_add_model, self._pointer))
 
     def add_scalars(
         self, a: Input, c: Input, q: Input, r: Input, *, loss_weight: Input | None = None
     ) -> None:
+        """The same for `a`, `c`, `q`, `r` and `loss_weight` as `Fleet.add_scalars` takes them."""
         weight = self._session.optional("loss_weight", loss_weight)
         self._call("add_scalars", *self._session.inputs(a=a, c=c, q=q, r=r), weight)
 
 
+@SYSTEM
 def simulate(
-    system: System, agent: Agent, *, steps: int = 0, runs: int = 0, seed: int = 0
+    system: System | Input | StateSpace,
+    agent: Agent,
+    *,
+    steps: int = 0,
+    runs: int = 0,
+    seed: int = 0,
+    C: Input | None = None,
+    Q: Input | None = None,
+    R: Input | None = None,
+    noise: Noise | None = None,
+    **terms: Input | None,
 ) -> Simulation:
-    """Measures an agent's loss on a system. A time-varying agent takes its own steps."""
-    require("system", system, System)
+    """Measures the loss of `agent` on a system, in a `Simulation` of so many `steps` and `runs`.
+
+    `system` is a `System`, or is the first of the arguments that make one. A time-varying agent
+    takes its own steps.
+    """
     require("agent", agent, Agent)
+    device = None if isinstance(system, System) else agent._context
+    system = as_system((system, C, Q, R), noise, device, SYSTEM.split(terms)[0])
     simulation = Simulation(agent._on(system._context), steps=steps, runs=runs, seed=seed)
     simulation._call("add_system", system._pointer)
     return simulation

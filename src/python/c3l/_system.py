@@ -1,21 +1,34 @@
 """A linear-Gaussian system."""
 
+from typing import Any
+
+import numpy as np
+
 from ._arrays import Input
 from ._context import Device, context_for
+from ._keywords import Keywords
 from ._library import lib
-from ._models import Noise, StateSpace, discrete_matrices
-from ._objects import Number, Object
+from ._model import filter_model
+from ._objects import Array, HasArrays, Number
+from ._state_space import Noise, StateSpace, Terms
+
+SYSTEM = Keywords("system", options=())
 
 
-class System(Object):
-    """A checked copy of theta' = A theta + N(0, Q), Y = C theta + N(0, R).
+@SYSTEM
+class System(HasArrays):
+    """A checked copy of a model with d states, m outputs and p noises:
 
-    A covariance or weight may be one number or a diagonal. `weight` makes the loss e' weight e, and
-    `Sigma0` is the state's covariance at the start of a finite horizon. With `sample_every`, A and
-    Q are in continuous time.
+        E theta' = A theta + G w,    Y = C theta + D w + v,    Cov [w; v] = [Q S; S' R].
 
-    A may be a model of python-control or scipy.signal, with Q and R given by name. `noise` then
-    says whether Q is the covariance of its "input" or its "state", if the sizes do not.
+    E is the descriptor, G the noise_input, D the feedthrough and S the cross_covariance, and w and
+    v are those of the same step. A covariance or weight may be one number or a diagonal.
+
+    A model of python-control or scipy.signal may stand for A and C, with Q and R given by name.
+    If the noise enters by its inputs, its B is G and its D is D. A transfer function has the states
+    that its own `to_ss` gives it.
+
+    The arrays are of the standard form, which is in discrete time and has no E, G or D.
     """
 
     _kind = "system"
@@ -24,6 +37,12 @@ class System(Object):
 
     states = Number(int, "d, the length of theta.")
     outputs = Number(int, "m, the length of Y.")
+    A = Array(np.float64, "states states", "The state's transition.")
+    C = Array(np.float64, "outputs states", "What the outputs see of the state.")
+    Q = Array(np.float64, "states states", "The covariance of the state's noise.")
+    R = Array(np.float64, "outputs outputs", "The covariance of the outputs' noise.")
+    cross_covariance = Array(np.float64, "states outputs", "The covariance between those two.")
+    weight = Array(np.float64, "states states", "The loss of an error e is e' weight e.")
 
     def __init__(
         self,
@@ -32,17 +51,23 @@ class System(Object):
         Q: Input | None = None,
         R: Input | None = None,
         *,
-        weight: Input | None = None,
-        Sigma0: Input | None = None,
         noise: Noise | None = None,
-        sample_every: float | None = None,
         device: Device = "auto",
+        **terms: Input | None,
     ) -> None:
         context = context_for(device)
-        session = context._session
-        matrices = discrete_matrices(session, (A, C, Q, R), noise, sample_every)
-        self._create(context, lib.c3l_system_create, session.pointer, *matrices)
-        if weight is not None:
-            self._call("set_weight", session.input("weight", weight))
-        if Sigma0 is not None:
-            self._call("set_initial_covariance", session.input("Sigma0", Sigma0))
+        model = filter_model(context._session, (A, C, Q, R), noise, SYSTEM.split(terms)[0])
+        self._create(context, model.passed_to(lib.c3l_system_create_from_model))
+
+
+def as_system(
+    matrices: tuple[Any, Any, Any, Any], noise: Noise | None, device: Device | None, terms: Terms
+) -> System:
+    """The first of A, C, Q and R if that is a System, or else the System of them all."""
+    first, C, Q, R = matrices
+    if not isinstance(first, System):
+        return System(*matrices, noise=noise, device="auto" if device is None else device, **terms)
+    for name, value in {"C": C, "Q": Q, "R": R, "noise": noise, "device": device, **terms}.items():
+        if value is not None:
+            raise TypeError(f"{name} cannot be given beside a System; give it to c3l.System")
+    return first
