@@ -4,9 +4,11 @@ import inspect
 import pydoc
 import re
 
+import numpy as np
 import pytest
 
 import c3l
+from c3l._results import Attribute, results_of
 
 PUBLIC = [name for name in c3l.__all__ if callable(getattr(c3l, name))]
 
@@ -52,3 +54,19 @@ def test_attributes_are_listed_with_their_descriptions():
     text = help_of(c3l.Steady)
     for name in "loss_kalman", "P", "J", "eigenvalues":
         assert re.search(rf"\|  {name}\n \|      \S", text)
+
+
+def test_the_annotations_give_the_types_of_the_tables():
+    numbers = {"real": float, "integer": int, "boolean": bool, "text": str}
+    arrays = {"real": np.float64, "integer": np.int64, "boolean": np.bool_}
+    owners = [getattr(c3l, name) for name in PUBLIC if hasattr(getattr(c3l, name), "_kind")]
+    for owner in owners:
+        table = {(row.name, bool(row.axes)): row.type for row in results_of(owner._kind)}
+        for name, member in vars(owner).items():
+            if isinstance(member, Attribute) and table and name != "kind":
+                is_array = hasattr(member, "axes")
+                kind = table[member.key, is_array]
+                expected = np.typing.NDArray[arrays[kind]] if is_array else numbers[kind]
+                assert owner.__annotations__.get(name) == expected, f"{owner.__name__}.{name}"
+        assert set(owner.__annotations__) <= set(vars(owner))
+    assert len(owners) > 8

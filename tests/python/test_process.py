@@ -148,13 +148,19 @@ def test_only_agents_and_buffers_pickle():
 
 
 def test_every_function_of_the_library_is_reachable():
+    """But for those that are short for a call on a model."""
     source = "".join(path.read_text() for path in Path(c3l.__file__).parent.glob("*.py"))
     kinds, verbs = re.findall(r'_kind = "(\w+)"', source), re.findall(r'"(\w+)"', source)
     reached = {f"c3l_{kind}_{verb}" for kind in kinds for verb in [*verbs, "destroy", "load"]}
-    reached |= {f"c3l_{e}_solve{b}" for e in ("dare", "lyapunov") for b in ("", "_batch")}
-    reached |= {*re.findall(r"c3l_\w+", source), "c3l_context_destroy"}
+    reached |= {f"c3l_context_{verb}" for verb in [*verbs, "destroy"]}
+    reached |= set(re.findall(r"c3l_\w+", source))
+    short_forms = re.compile(
+        r"c3l_(kalman_\w+|(dare|lyapunov)_solve\w*|system_(create|set_\w+)|\w+_add"
+        r"|agent_design_fleet|covariance_transform|dynamics_sample)"
+    )
     functions = {name for name in dir(lib) if name.startswith("c3l_")}
-    assert functions - reached == {"c3l_options_is_switch", "c3l_status_describe"}
+    left = {name for name in functions - reached if not short_forms.fullmatch(name)}
+    assert left == {"c3l_model_set_rounding", "c3l_status_describe"}
 
 
 @pytest.mark.parametrize("order", ["c3l, scipy.linalg, torch", "torch, scipy.linalg, c3l"])

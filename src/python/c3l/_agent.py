@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias, get_args
 
-import numpy as np
-
-from ._arrays import Input, Out, view
+from ._arrays import Floats, Input, Out, view
 from ._context import Context, Device, context_for, whole
 from ._errors import InputError
 from ._library import ffi, lib
-from ._objects import Array, Number, Object, Stored, require
+from ._objects import Object, Stored, require
+from ._results import Number
 
 Kind: TypeAlias = Literal["steady", "fleet", "time_varying"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -27,24 +26,24 @@ class Agent(Stored):
     _shown = ("kind", "states", "loss", "information_nats")
 
     kind: Number[Kind] = Number(lambda number: _KINDS[int(number)], "What its items stand for.")
-    items = Number(int, "1, the subsystems or the steps.")
-    states = Number(int, "The length of S, in the largest item.")
-    outputs = Number(int, "The length of Y, in the largest item.")
-    predicted = Number(int, "The length of the prediction, in the largest item.")
-    total_states = Number(int, "The length of S; for a fleet, of all its items together.")
-    total_outputs = Number(int, "The length of an observation.")
-    total_predicted = Number(int, "The length of a prediction.")
-    capacity_nats = Number(float, "What it was allowed.")
-    information_nats = Number(float, "What it holds.")
-    loss = Number(float, "Its exact expected loss.")
-    loss_bound = Number(float, "The least loss of any agent of that capacity.")
-    gap = Number(float, "loss / loss_bound - 1.")
-    fingerprint = Number(float, "A hash of the system that it is for.")
-    G = Array(np.float64, "_stack states states", "How S carries over.")
-    H = Array(np.float64, "_stack states outputs", "How an observation enters S.")
-    W = Array(np.float64, "_stack states states", "The covariance of the noise in S.")
-    D = Array(np.float64, "_stack predicted states", "How S gives the prediction.")
-    losses = Array(np.float64, "items", "Each item's part of the loss.")
+    items: int
+    states: int
+    outputs: int
+    predicted: int
+    total_states: int
+    total_outputs: int
+    total_predicted: int
+    capacity_nats: float
+    information_nats: float
+    loss: float
+    loss_bound: float
+    gap: float
+    fingerprint: float
+    G: Floats
+    H: Floats
+    W: Floats
+    D: Floats
+    losses: Floats
 
     def __init__(
         self,
@@ -66,9 +65,9 @@ class Agent(Stored):
         contents = _KINDS.index(kind), len(names), names, [view(array) for array in arrays]
         self._create(context, lib.c3l_agent_create, session.pointer, *contents)
 
-    @property
-    def _stack(self) -> tuple[int, ...]:
-        return () if self.kind == "steady" else (self.items,)
+    def _shape(self, axes: list[str]) -> list[int]:
+        """A steady agent's matrices are no stacks."""
+        return super()._shape(axes[1:] if self.kind == "steady" and len(axes) == 3 else axes)
 
     def _on(self, context: Context) -> "Agent":
         if context is self._context:
@@ -98,8 +97,8 @@ class Runner(Object):
     _kind = "runner"
     _shown = ("streams", "steps")
 
-    streams = Number(int, "How many series it follows at once.")
-    steps = Number(int, "How many steps it has taken.")
+    streams: int
+    steps: int
 
     def __init__(
         self, agent: Agent, *, streams: int = 1, seed: int = 0, device: Device | None = None

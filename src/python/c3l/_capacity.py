@@ -3,19 +3,17 @@
 from math import inf
 from typing import Any, NoReturn
 
-import numpy as np
-
 from ._agent import Agent
-from ._arrays import Input
+from ._arrays import Floats, Input, Integers
 from ._context import Device, real
 from ._errors import UnstableError
 from ._keywords import Keywords
 from ._library import lib
-from ._objects import NATS_PER_BIT, Array, HasArrays, Number, in_nats, one_of, options_for, require
+from ._objects import NATS_PER_BIT, HasArrays, in_nats, one_of, options_for, require
 from ._state_space import Noise, StateSpace
 from ._system import System, as_system
 
-_KEYWORDS = Keywords("system", without="Sigma0")
+_KEYWORDS = Keywords("system", "steady", "design", without="Sigma0")
 
 
 @_KEYWORDS
@@ -29,22 +27,23 @@ class Steady(HasArrays):
     _is_constant = True
     _shown = ("states", "outputs", "loss_prior", "loss_kalman")
 
-    states = Number(int, "d, the length of theta.")
-    outputs = Number(int, "m, the length of Y.")
-    blocks = Number(int, "How many parts it was solved in.")
-    loss_prior = Number(float, "The loss with no capacity.")
-    loss_kalman = Number(float, "The loss with unlimited capacity.")
-    residual_riccati = Number(float, "Relative, in the Frobenius norm.")
-    residual_lyapunov = Number(float, "Relative, in the Frobenius norm.")
-    Sigma = Array(np.float64, "states states", "The state's covariance.")
-    P = Array(np.float64, "states states", "The Kalman error's covariance before an observation.")
-    M = Array(np.float64, "states states", "The Kalman error's covariance after it.")
-    K = Array(np.float64, "states states", "The filter is estimate' = K estimate + L Y' + J Y.")
-    L = Array(np.float64, "states outputs", "The Kalman gain.")
-    J = Array(np.float64, "states outputs", "The gain on the observation before.")
-    eigenvalues = Array(np.float64, "states", "The variances of the estimate's modes, descending.")
-    U = Array(np.float64, "states states", "Those modes, one a column.")
-    state_blocks = Array(np.int64, "states", "Each state's block, from 0.")
+    states: int
+    outputs: int
+    blocks: int
+    loss_prior: float
+    loss_kalman: float
+    residual_riccati: float
+    residual_lyapunov: float
+    Sigma: Floats
+    P: Floats
+    M: Floats
+    K: Floats
+    L: Floats
+    J: Floats
+    eigenvalues: Floats
+    U: Floats
+    state_blocks: Integers
+    state_groups: Integers
 
     def __init__(
         self,
@@ -79,15 +78,16 @@ class Solution(HasArrays):
     _is_constant = True
     _shown = ("capacity_nats", "loss_bound", "loss_prior", "loss_kalman")
 
-    capacity_nats = Number(float, "As given, or what any agent must have to reach the target loss.")
-    loss_bound = Number(float, "No agent of this capacity has a lower loss.")
-    water_level = Number(float, "The error variance left in each active mode.")
-    active_modes = Number(int, "How many modes get capacity.")
-    theorem6 = Number(bool, "Whether the paper's agent reaches the bound.")
-    mode_nats = Array(np.float64, "states", "The capacity of each mode.")
-    state_nats = Array(np.float64, "states", "The capacity of each state.")
-    F = Array(np.float64, "states states", "The best prediction is F estimate + N(0, Psi).")
-    Psi = Array(np.float64, "states states", "The covariance of that noise.")
+    states: int
+    active_modes: int
+    capacity_nats: float
+    loss_bound: float
+    water_level: float
+    theorem6: bool
+    mode_nats: Floats
+    state_nats: Floats
+    F: Floats
+    Psi: Floats
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class Solution(HasArrays):
     ) -> None:
         require("steady", steady, Steady)
         unit, amount = one_of(nats=nats, bits=bits, loss=loss)
-        self.steady, self.system, self.states = steady, steady.system, steady.states
+        self.steady, self.system = steady, steady.system
         self._for_loss = unit == "loss"
         self._target = real(unit, amount) if self._for_loss else in_nats(unit, amount)
         self._agent: Agent | None = None
@@ -135,11 +135,11 @@ class _FilterSolution(Solution):
     """Unlimited capacity on a system with no steady state, where only the Kalman filter exists."""
 
     def __init__(self, system: System, options: dict[str, Any], cause: UnstableError) -> None:
-        self.system, self.states, self._cause = system, system.states, str(cause)
+        self.system, self._cause = system, str(cause)
         self._context, self._session = system._context, system._session
         arguments = system._pointer, options_for(self._context, options)
         self._agent = Agent._made(self._context, lib.c3l_agent_design_filter, *arguments)
-        vars(self).update(capacity_nats=inf, loss_bound=self._agent.loss)
+        vars(self).update(states=system.states, capacity_nats=inf, loss_bound=self._agent.loss)
 
     def _call(self, verb: str, *arguments: Any) -> NoReturn:
         raise UnstableError(f"this solution has only its losses and its agent: {self._cause}")

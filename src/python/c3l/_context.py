@@ -12,6 +12,7 @@ from ._arrays import NONE, Operand, Out, read, view, within_rank, writable
 from ._dlpack import Borrowed
 from ._errors import Error, InputError, error_for
 from ._library import ffi, lib, text_of
+from ._results import Number, add_results, results_of
 
 Progress: TypeAlias = Callable[[str, float], object]
 _OPERANDS = np.ndarray, Borrowed
@@ -178,6 +179,15 @@ class Context:
     cancels it by raising an exception.
     """
 
+    _is_constant = False
+
+    free_host_bytes = Number(int, "What this process can still allocate, within its limits.")
+    device: str
+    blas: str
+    simd: str
+    threads: str
+    gpu: str
+
     def __init__(
         self,
         device: str = "auto",
@@ -189,30 +199,17 @@ class Context:
         session = self._session = Session(device, whole("stream", stream, bits=64), progress)
         self._owner = Owner(session, "context")
         self._owner.address[0] = session.pointer
-        session.call(lib.c3l_context_set_threads, session.pointer, whole("threads", threads))
-        session.call(lib.c3l_context_set_stream, session.pointer, ffi.cast("void *", stream))
+        self._call("set_threads", whole("threads", threads))
+        self._call("set_stream", ffi.cast("void *", stream))
 
-    def _text(self, name: bytes) -> str:
-        session, text = self._session, ffi.new("const char **")
-        with session.lock:
-            session.call(lib.c3l_context_get_text, session.pointer, name, text)
-            return text_of(text[0])
-
-    @property
-    def device(self) -> str:
-        """Where the latest job ran: "cpu" or "cuda:N"."""
-        return self._text(b"device")
+    def _call(self, verb: str, *arguments: Any) -> None:
+        session = self._session
+        session.call(getattr(lib, f"c3l_context_{verb}"), session.pointer, *arguments)
 
     def info(self) -> dict[str, str]:
         """The "blas", "simd", "threads" and "gpu" in use. On "auto" this starts CUDA."""
-        return {name: self._text(name.encode()) for name in ("blas", "simd", "threads", "gpu")}
-
-    @property
-    def free_host_bytes(self) -> int:
-        """What this process can still allocate, within its container and its limits."""
-        session, value = self._session, ffi.new("double *")
-        session.call(lib.c3l_context_get_number, session.pointer, b"free_host_bytes", value)
-        return int(value[0])
+        texts = [result.name for result in results_of("context") if result.type == "text"]
+        return {name: getattr(self, name) for name in texts if name != "device"}
 
     def check_size(self, job: str, states: int, outputs: int = 1) -> None:
         """Raises unless a `job` of so many `states` and `outputs` would fit in memory.
@@ -220,13 +217,13 @@ class Context:
         The job is "steady", "kalman", "dare" or "lyapunov".
         """
         sizes = whole("states", states), whole("outputs", outputs)
-        session = self._session
-        session.call(lib.c3l_context_check_size, session.pointer, encoded("job", job), *sizes)
+        self._call("check_size", encoded("job", job), *sizes)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Context cannot be pickled or copied; make another")
 
 
+add_results(Context, "context", {})
 Device: TypeAlias = str | Context
 
 

@@ -16,7 +16,9 @@ from ._model import Model, output_for, statuses_for
 from ._objects import options_for
 from ._state_space import StateSpace, Terms, control_terms, is_state_space
 
-_OPTIONS, _RICCATI, _LYAPUNOV = Keywords(), Keywords("riccati"), Keywords("lyapunov")
+_OPTIONS, _RICCATI, _LYAPUNOV = (
+    Keywords(taker, "equation") for taker in ("", "riccati", "lyapunov")
+)
 _SCIPY = {"A": "a", "B": "b", "Q": "q", "R": "r", "descriptor": "e", "cross_covariance": "s"}
 
 

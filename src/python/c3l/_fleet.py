@@ -4,22 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import prod
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._agent import Agent
-from ._arrays import NONE, Floats, Input, Operand, on_host, view
+from ._arrays import NONE, Floats, Input, Integers, Operand, on_host, view
 from ._context import Context, Device, Session, callback, context_for, real, whole
 from ._keywords import Keywords
 from ._library import ffi, lib
 from ._model import Dynamics, filter_model
-from ._objects import NATS_PER_BIT, Array, HasArrays, Number, in_nats, one_of, options_for
+from ._objects import NATS_PER_BIT, HasArrays, in_nats, one_of, options_for
 from ._state_space import Noise
 
 Reduce: TypeAlias = Callable[[Floats, Literal["sum", "max"]], object]
-_KEYWORDS, _OPTIONS = Keywords("fleet"), Keywords()
+_SUBSYSTEMS, _DESIGN = Keywords("fleet", "fleet"), Keywords("fleet", "fleet", "design")
+_SCALARS = Keywords("", "fleet")
 
 
 def _reducer(reduce: Reduce) -> Any:
@@ -44,18 +45,19 @@ class Allocation(HasArrays):
     _kind = "allocation"
     _is_constant = True
     _shown = ("subsystems", "capacity_nats", "loss_bound")
-    _local: int
+    _array_names: ClassVar = {"loss_bound": "losses"}
 
-    subsystems = Number(int, "How many the fleet had at the time.")
-    invalid = Number(int, "How many of them are left out.")
-    active_subsystems = Number(int, "How many get capacity.")
-    capacity_nats = Number(float, "Given, needed, or used by all together.")
-    loss_prior = Number(float, "The total with no capacity.")
-    loss_kalman = Number(float, "The total with unlimited capacity.")
-    loss_bound = Number(float, "The least total loss.")
-    water_level = Number(float, "NaN where each subsystem has its own.")
-    nats = Array(np.float64, "_local", "Each subsystem's capacity.")
-    losses = Array(np.float64, "_local", "Each subsystem's part of the bound.", key="loss_bound")
+    subsystems: int
+    own_subsystems: int
+    invalid: int
+    active_subsystems: int
+    capacity_nats: float
+    loss_prior: float
+    loss_kalman: float
+    loss_bound: float
+    water_level: float
+    nats: Floats
+    losses: Floats
 
 
 class Fleet(HasArrays):
@@ -68,11 +70,11 @@ class Fleet(HasArrays):
     _kind = "fleet"
     _shown = ("subsystems", "invalid")
 
-    subsystems = Number(int, "How many this process has added.")
-    invalid = Number(int, "How many of them `skip_invalid` kept.")
-    loss_prior = Array(np.float64, "subsystems", "Each one's weighted loss with no capacity.")
-    loss_kalman = Array(np.float64, "subsystems", "Each one's with unlimited capacity.")
-    status = Array(np.int64, "subsystems", "Each one's c3l_status, which is 0 if it is valid.")
+    subsystems: int
+    invalid: int
+    loss_prior: Floats
+    loss_kalman: Floats
+    status: Integers
 
     def __init__(self, *, device: Device = "auto", reduce: Reduce | None = None) -> None:
         context = context_for(device)
@@ -81,7 +83,7 @@ class Fleet(HasArrays):
             self._reduce = _reducer(reduce)
             self._call("set_reduce", self._reduce, ffi.NULL)
 
-    @_KEYWORDS
+    @_SUBSYSTEMS
     def add(
         self,
         A: Dynamics,
@@ -97,12 +99,12 @@ class Fleet(HasArrays):
         Each term is a stack, with the subsystem first, or is shared by all. A list of state-space
         models is a stack too.
         """
-        terms, options = _KEYWORDS.split(keywords)
+        terms, options = _SUBSYSTEMS.split(keywords)
         model = filter_model(self._session, (A, C, Q, R), noise, terms)
         add = model.passed_to(lib.c3l_fleet_add_model, self._pointer)
         self._session.call(add, options_for(self._context, options))
 
-    @_OPTIONS
+    @_SCALARS
     def add_scalars(
         self,
         a: Input,
@@ -126,10 +128,7 @@ class Fleet(HasArrays):
         self._call("check", whole("subsystem", subsystem))
 
     def _allocate(self, solver: Any, amount: object) -> Allocation:
-        with self._session.lock:
-            allocation = Allocation._made(self._context, solver, self._pointer, amount)
-            allocation._local = self.subsystems
-        return allocation
+        return Allocation._made(self._context, solver, self._pointer, amount)
 
     def allocate(
         self, *, nats: float | None = None, bits: float | None = None, loss: float | None = None
@@ -169,7 +168,7 @@ def _design(
     return FleetDesign(agent, theorem6 == 1)
 
 
-@_KEYWORDS
+@_DESIGN
 def design_fleet(
     A: Dynamics,
     C: Input | None = None,
@@ -184,13 +183,13 @@ def design_fleet(
 ) -> FleetDesign:
     """An agent for each subsystem, given as to `Fleet.add`, at a capacity for each or for all."""
     capacity, context = one_of(nats=nats, bits=bits), context_for(device)
-    terms, options = _KEYWORDS.split(keywords)
+    terms, options = _DESIGN.split(keywords)
     model = filter_model(context._session, (A, C, Q, R), noise, terms)
     design = model.passed_to(lib.c3l_agent_design_model)
     return _design(context, design, model.items(), capacity, options)
 
 
-@_OPTIONS
+@_SCALARS
 def design_scalars(
     a: Input,
     c: Input,

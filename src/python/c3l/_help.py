@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any
 
-from ._keywords import OPTIONS, TERMS, Keywords
+from ._keywords import OPTIONS, TERMS, Keywords, options_read_by
+from ._library import lib, text_of
 
 # The parameters that mean the same wherever they appear.
 _PARAMETERS = {
@@ -31,7 +32,18 @@ def _describe_term(name: str) -> str:
     return f"{term.description} ({'; '.join(notes)})"
 
 
-def _section(title: str, entries: dict[str, str]) -> str:
+def _describe_options(readers: tuple[str, ...]) -> dict[str, str]:
+    described = {name: OPTIONS[name] for name in options_read_by(*readers)}
+    for name in described:
+        choices = lib.c3l_options_choices(name.encode())
+        if choices and not lib.c3l_options_is_switch(name.encode()):
+            described[name] += f" (one of: {text_of(choices)})"
+    if "equation" in readers:
+        described["skip_invalid"] = "In a stack, give NaN for an item that has no answer"
+    return described
+
+
+def section(title: str, entries: dict[str, str]) -> str:
     lines = (f"{name}: {text.rstrip('.')}." for name, text in entries.items())
     wrapped = [textwrap.fill(x, 88, initial_indent="  ", subsequent_indent="    ") for x in lines]
     return "\n".join([f"\n\n{title}:", *wrapped]) if entries else ""
@@ -43,10 +55,10 @@ def _list_keywords(documented: Any, function: Any) -> None:
     described |= _PARAMETERS
     names = function.__signature__.parameters
     listed = {n: described[n] for n in names if n in described and not is_dataclass(documented)}
-    text = _section("Parameters", listed)
+    text = section("Parameters", listed)
     if keywords:
-        text += _section("Terms, as keywords", {n: _describe_term(n) for n in keywords.terms})
-        text += _section("Options, as keywords", {n: OPTIONS[n] for n in keywords.options})
+        text += section("Terms, as keywords", {n: _describe_term(n) for n in keywords.terms})
+        text += section("Options, as keywords", _describe_options(keywords.readers))
     documented.__doc__ = inspect.cleandoc(documented.__doc__ or "") + text
 
 

@@ -5,11 +5,11 @@ from ._arrays import Input
 from ._context import Device, whole
 from ._keywords import Keywords
 from ._library import lib
-from ._objects import Number, Object, in_nats, one_of, options_for
+from ._objects import Object, in_nats, one_of, options_for
 from ._state_space import Noise, StateSpace
 from ._system import System, as_system
 
-_KEYWORDS = Keywords("system")
+_KEYWORDS = Keywords("system", "horizon")
 
 
 @_KEYWORDS
@@ -22,19 +22,19 @@ class Horizon(Object):
     _kind = "horizon"
     _shown = ("steps", "capacity_nats", "total_loss_bound", "theorem3")
 
-    steps = Number(int, "How many steps it covers so far.")
-    capacity_nats = Number(float, "At every step.")
-    total_loss_bound = Number(float, "No agent of this capacity has a lower total loss.")
-    total_loss_prior = Number(float, "The total with no capacity.")
-    total_loss_kalman = Number(float, "The total with unlimited capacity.")
-    theorem3 = Number(bool, "Whether every step passed the test, so an agent reaches the bound.")
-    first_failing_step = Number(int, "From 1; 0 if there is none.")
-    loss_bound = Number(float, "Of the latest step.")
-    loss_prior = Number(float, "Of the latest step.")
-    loss_kalman = Number(float, "Of the latest step.")
-    water_level = Number(float, "Of the latest step.")
-    active_modes = Number(lambda count: int(count) if count > 0 else 0, "Of the latest step.")
-    step_theorem3 = Number(lambda passed: passed == 1, "Whether the latest step passed the test.")
+    steps: int
+    first_failing_step: int
+    active_modes: int
+    capacity_nats: float
+    total_loss_bound: float
+    total_loss_prior: float
+    total_loss_kalman: float
+    loss_bound: float
+    loss_prior: float
+    loss_kalman: float
+    water_level: float
+    theorem3: bool
+    step_theorem3: bool
 
     def __init__(
         self,

@@ -9,27 +9,19 @@ from numpy.typing import NDArray
 from ._arrays import Floats, Input, Out, matrix_shape
 from ._context import Device, context_for
 from ._equations import solve_with_verdict
+from ._help import section
 from ._keywords import Keywords
 from ._library import lib
 from ._model import Dynamics, filter_model
+from ._results import results_of
 from ._state_space import Noise
 
-_KEYWORDS = Keywords("kalman")
+_KEYWORDS = Keywords("kalman", "equation")
 
 
 @dataclass(frozen=True, eq=False, match_args=False)
 class Kalman(Generic[Out]):
-    """The filter estimate' = K estimate + L Y' + J Y, or a stack of them: what `kalman` returns.
-
-    Attributes:
-      P: The error's covariance before an observation.
-      M: The error's covariance after it.
-      K: How the estimate carries over.
-      L: The Kalman gain, on the new observation.
-      J: The gain on the observation before, which is 0 unless the two noises are correlated.
-      residual: Of the Riccati equation, over the size of P in the Frobenius norm.
-      marginal: Whether K has a mode on the unit circle.
-    """
+    """The filter estimate' = K estimate + L Y' + J Y, or a stack of them: what `kalman` returns."""
 
     P: Out
     M: Out
@@ -38,6 +30,16 @@ class Kalman(Generic[Out]):
     J: Out
     residual: float | Floats
     marginal: bool | NDArray[np.bool_]
+
+
+Kalman.__doc__ = (Kalman.__doc__ or "") + section(
+    "Attributes",
+    {
+        name: result.description
+        for result in results_of("kalman")
+        if (name := result.name.removesuffix("_riccati")) in Kalman.__annotations__
+    },
+)
 
 
 @_KEYWORDS

@@ -1,6 +1,6 @@
 """The keywords that come from the library's tables: a model's terms, and the options."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from ._library import lib, names_from, text_of
@@ -12,8 +12,19 @@ OPTIONS: Mapping[str, str] = {
     for name in names_from(lib.c3l_options_name)
 }
 """Each option's keyword and description."""
-REPLAY_OPTIONS = ("sigma", "ridge", "eta", "gamma", "raw_features")
-SOLVER_OPTIONS = tuple(name for name in OPTIONS if name not in REPLAY_OPTIONS)
+
+
+def options_read_by(*readers: str) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name in OPTIONS
+        if any(lib.c3l_options_is_read_by(name.encode(), reader.encode()) for reader in readers)
+    )
+
+
+REPLAY_OPTIONS = options_read_by("replay")
+# One set of options may be passed to every solver, and each reads those that concern it.
+SOLVER_OPTIONS = options_read_by("equation", "steady", "fleet", "horizon", "design")
 
 
 class Term(NamedTuple):
@@ -32,15 +43,16 @@ TERMS = {
 
 
 class Keywords:
-    """What a call takes. As a decorator, it lists them in that call's help."""
+    """The terms that c3l_term_is_taken gives `taker`, and the options that `readers` read.
 
-    def __init__(
-        self, taker: str = "", options: Collection[str] = SOLVER_OPTIONS, without: str = ""
-    ) -> None:
+    As a decorator, it lists them in a call's help.
+    """
+
+    def __init__(self, taker: str = "", *readers: str, without: str = "") -> None:
         taken = [name for name in TERMS if lib.c3l_term_is_taken(name.encode(), taker.encode())]
         self.required = [name for name in taken if not TERMS[name].default]
         self.terms = [name for name in taken if TERMS[name].default and name != without]
-        self.options = options
+        self.readers, self.options = readers, SOLVER_OPTIONS if readers else ()
 
     def __call__(self, documented: T) -> T:
         documented._keywords = self  # type: ignore[attr-defined]

@@ -1,19 +1,16 @@
 """What the library's objects have in common: ownership, getters, options and bytes."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from math import log
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, ClassVar, Self, TypeVar
 
 from ._context import Context, Device, Owner, context_for, real
 from ._errors import InputError
 from ._keywords import SOLVER_OPTIONS
 from ._library import ffi, lib
+from ._results import add_results
 
 T = TypeVar("T")
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 NATS_PER_BIT = log(2)
 
@@ -51,6 +48,12 @@ class Object:
     _kind: ClassVar[str]
     _is_constant: ClassVar[bool] = False
     _shown: ClassVar[tuple[str, ...]] = ()
+    _array_names: ClassVar[dict[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        """Adds the attributes in the library's table of results."""
+        if "_kind" in vars(cls):
+            add_results(cls, cls._kind, cls._array_names)
 
     def _create(self, context: Context, function: Any, *arguments: Any) -> Self:
         self._context, self._session = context, context._session
@@ -67,11 +70,6 @@ class Object:
         function = getattr(lib, f"c3l_{self._kind}_{verb}")
         self._session.call(function, self._pointer, *arguments)
 
-    def _number(self, name: str) -> float:
-        value = ffi.new("double *")
-        self._call("get_number", name.encode(), value)
-        return float(value[0])
-
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"a {type(self).__name__} cannot be pickled; agents and buffers can")
 
@@ -82,6 +80,9 @@ class Object:
 
 class HasArrays(Object):
     """An object with arrays among its attributes."""
+
+    def _shape(self, axes: list[str]) -> list[int]:
+        return [getattr(self, axis) for axis in axes]
 
     def get(self, name: str, out: T) -> T:
         """Writes the array attribute `name` to `out`, which may be on the GPU, and returns it."""
@@ -117,7 +118,7 @@ class _Options(Object):
 
 
 def options_for(
-    context: Context, keywords: Mapping[str, float], known: Collection[str] = SOLVER_OPTIONS
+    context: Context, keywords: Mapping[str, object], known: Collection[str] = SOLVER_OPTIONS
 ) -> Any:
     """A c3l_options pointer that owns its object."""
     if not keywords:
@@ -126,61 +127,8 @@ def options_for(
     for name, value in keywords.items():
         if name not in known:
             raise TypeError(f"unexpected keyword {name!r}; the options are {', '.join(known)}")
-        options._call("set_number", name.encode(), real(name, value))
+        if isinstance(value, str) and lib.c3l_options_choices(name.encode()):
+            options._call("set_text", name.encode(), value.encode())
+        else:
+            options._call("set_number", name.encode(), real(name, value))
     return ffi.gc(options._pointer, lambda _pointer, _kept=options: None)
-
-
-class _Attribute(Generic[T]):
-    """Read from the library by its name; just once if the object never changes."""
-
-    def __init__(self, doc: str, key: str) -> None:
-        self.__doc__, self.key = doc, key
-
-    def __set_name__(self, _owner: type, name: str) -> None:
-        self.name, self.key = name, self.key or name
-
-    @overload
-    def __get__(self, instance: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, instance: Object, owner: type) -> T: ...
-    def __get__(self, instance: Object | None, owner: type) -> Self | T:
-        if instance is None:
-            return self
-        if not instance._is_constant:
-            return self.fetch(instance)
-        known: dict[str, T] = vars(instance)
-        if self.name not in known:
-            known[self.name] = self.fetch(instance)
-        return known[self.name]
-
-    def __set__(self, instance: Object, value: object) -> None:
-        raise AttributeError(f"{self.name} is read-only")
-
-    def fetch(self, instance: Object) -> T:
-        raise NotImplementedError
-
-
-class Number(_Attribute[T]):
-    def __init__(self, convert: Callable[[float], T], doc: str, key: str = "") -> None:
-        super().__init__(doc, key)
-        self.convert = convert
-
-    def fetch(self, instance: Object) -> T:
-        return self.convert(instance._number(self.key))
-
-
-class Array(_Attribute[NDArray[Scalar]]):
-    """`axes` names the object's attributes that give the shape, each a length or several."""
-
-    def __init__(self, dtype: type[Scalar], axes: str, doc: str, key: str = "") -> None:
-        super().__init__(doc, key)
-        self.dtype, self.axes = dtype, axes.split()
-
-    def fetch(self, instance: Object) -> NDArray[Scalar]:
-        lengths = [getattr(instance, axis) for axis in self.axes]
-        out = np.empty(np.hstack(lengths).astype(int))
-        if out.size:
-            instance._call("get_array", self.key.encode(), out)
-        array = out.astype(self.dtype, copy=False)
-        array.flags.writeable = not instance._is_constant
-        return array

@@ -7,9 +7,10 @@ import numpy as np
 from ._arrays import Input, Integers, Operand, Out, WholeOut
 from ._context import Device, context_for, encoded, whole
 from ._errors import InputError
-from ._keywords import REPLAY_OPTIONS
-from ._library import ffi, lib, names_from, text_of
-from ._objects import Array, Number, Stored, bytes_of, options_for
+from ._keywords import REPLAY_OPTIONS, Keywords
+from ._library import ffi, lib, names_from
+from ._objects import Stored, bytes_of, options_for
+from ._results import Array, Number, Text
 
 POLICIES = names_from(lib.c3l_replay_policy_name)
 CRITERIA = names_from(lib.c3l_replay_criterion_name)
@@ -19,6 +20,7 @@ def _rows(features: Operand) -> tuple[int]:
     return (features.shape[0] if features.ndim > 1 else 1,)
 
 
+@Keywords("", "replay")
 class Replay(Stored):
     """Chooses the slots of a replay buffer; the caller keeps the payload, such as images.
 
@@ -30,6 +32,7 @@ class Replay(Stored):
     _kind = "replay"
     _shown = ("policy", "slots", "stored", "seen")
 
+    policy = Text("How it chooses what to keep: one of POLICIES.")
     stored = Number(int, "How many slots are in use: always the first ones.")
     seen = Number(int, "How many rows were offered, which is the next row's position.")
     admissions = Number(int, "How many of them were put in a slot, however briefly.")
@@ -77,12 +80,6 @@ class Replay(Stored):
             whole("seed", seed, bits=64),
             options_for(context, options, REPLAY_OPTIONS),
         )
-
-    @property
-    def policy(self) -> str:
-        text = ffi.new("const char **")
-        self._call("get_text", b"policy", text)
-        return text_of(text[0])
 
     @property
     def note(self) -> bytes:

@@ -1,18 +1,16 @@
 """Monte Carlo trials of agents."""
 
-import numpy as np
-
 from ._agent import Agent
-from ._arrays import Input
+from ._arrays import Floats, Input, Integers
 from ._context import whole
 from ._keywords import Keywords
 from ._library import lib
 from ._model import Dynamics, filter_model
-from ._objects import Array, HasArrays, Number, require
+from ._objects import HasArrays, require
 from ._state_space import Noise, StateSpace
 from ._system import SYSTEM, System, as_system
 
-_SUBSYSTEMS = Keywords("fleet", options=())
+_SUBSYSTEMS = Keywords("fleet")
 
 
 class Simulation(HasArrays):
@@ -23,18 +21,18 @@ class Simulation(HasArrays):
 
     _kind = "simulation"
 
-    steps = Number(int, "In each run.")
-    runs = Number(int, "How many independent runs were made.")
-    loss = Number(float, "As measured: the mean of a step, or a time-varying agent's total.")
-    loss_stderr = Number(float, "Its standard error, which allows for correlation in time.")
-    loss_expected = Number(float, "Its exact mean; NaN for a time-varying agent.")
-    fingerprint = Number(float, "The agent's, if it was designed for what was simulated.")
-    points = Number(int, "The length of the arrays.")
-    traced = Number(int, "How many states are traced.")
-    step = Array(np.int64, "points", "The last step of each even stretch, from 1.")
-    step_loss = Array(np.float64, "points", "The mean loss of a step in each stretch.")
-    state = Array(np.float64, "points traced", "The first states, in the first run's first steps.")
-    prediction = Array(np.float64, "points traced", "The agent's predictions of them.")
+    steps: int
+    runs: int
+    points: int
+    traced: int
+    loss: float
+    loss_stderr: float
+    loss_expected: float
+    fingerprint: float
+    step: Integers
+    step_loss: Floats
+    state: Floats
+    prediction: Floats
 
     def __init__(self, agent: Agent, *, steps: int = 0, runs: int = 0, seed: int = 0) -> None:
         require("agent", agent, Agent)

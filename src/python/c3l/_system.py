@@ -2,17 +2,15 @@
 
 from typing import Any
 
-import numpy as np
-
-from ._arrays import Input
+from ._arrays import Floats, Input
 from ._context import Device, context_for
 from ._keywords import Keywords
 from ._library import lib
 from ._model import filter_model
-from ._objects import Array, HasArrays, Number
+from ._objects import HasArrays
 from ._state_space import Noise, StateSpace, Terms
 
-SYSTEM = Keywords("system", options=())
+SYSTEM = Keywords("system")
 
 
 @SYSTEM
@@ -35,14 +33,14 @@ class System(HasArrays):
     _is_constant = True
     _shown = ("states", "outputs")
 
-    states = Number(int, "d, the length of theta.")
-    outputs = Number(int, "m, the length of Y.")
-    A = Array(np.float64, "states states", "The state's transition.")
-    C = Array(np.float64, "outputs states", "What the outputs see of the state.")
-    Q = Array(np.float64, "states states", "The covariance of the state's noise.")
-    R = Array(np.float64, "outputs outputs", "The covariance of the outputs' noise.")
-    cross_covariance = Array(np.float64, "states outputs", "The covariance between those two.")
-    weight = Array(np.float64, "states states", "The loss of an error e is e' weight e.")
+    states: int
+    outputs: int
+    A: Floats
+    C: Floats
+    Q: Floats
+    R: Floats
+    cross_covariance: Floats
+    weight: Floats
 
     def __init__(
         self,
