@@ -163,8 +163,17 @@ def test_stored_objects_are_copies():
 
 def test_a_list_is_rows_or_fields_but_never_a_guess():
     buffer = ReplayBuffer(9, policy="balanced")
-    with pytest.raises(c3l.InputError, match="rows or its fields"):
-        buffer.offer([torch.zeros(2), torch.ones(2)], [0, 1])
+    for inputs, message in [
+        ([torch.zeros(2), torch.ones(2)], "rows or its fields"),
+        ([{"x": torch.zeros(2, 3)}, ("a", "b")], "rows or its fields"),
+        (["a", "b", "c"], "inputs has 3 entries"),
+        ((torch.zeros(2), torch.zeros(3), 1), r"inputs\[1\] has shape"),
+    ]:
+        with pytest.raises(c3l.InputError, match=message):
+            buffer.offer(inputs, [0, 1])
+    zipped = ReplayBuffer(9, policy="balanced")
+    zipped.offer(((4, 5), (torch.ones(1), torch.ones(3))), [0, 1])
+    assert (zipped[1][0][0], len(zipped[1][0][1])) == (5, 3)
     buffer.offer([torch.zeros(3), torch.ones(3)], [0, 1, 1])
     buffer.offer([torch.zeros(2), torch.ones(2)], [0, 1])
     assert [field.tolist() for field in buffer[:].inputs] == [[0] * 5, [1] * 5]

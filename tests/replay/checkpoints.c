@@ -101,14 +101,6 @@ Test(checkpoints, of_version_1_still_load_and_go_on) {
     cr_expect_neq(worst_error(positions_of(buffer), kept), 0);
 }
 
-static bool holds(const c3l_replay *buffer, const double *positions) {
-    dense held = positions_of(buffer);
-    int64_t matches = 0;
-    for (int64_t i = 0; i < held.rows * held.rows; i++)
-        matches += held.at[i / held.rows] == positions[i % held.rows];
-    return matches == held.rows;
-}
-
 /* What the command of version 0.1.0 saved after 40 rows, and what it kept then and after 120. */
 static const struct {
     const char *policy, *digits;

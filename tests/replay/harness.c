@@ -159,6 +159,14 @@ dense positions_of(const c3l_replay *buffer) {
     return array_of(buffer, "positions", "slots");
 }
 
+bool holds(const c3l_replay *buffer, const double *positions) {
+    dense held = positions_of(buffer);
+    int64_t matches = 0;
+    for (int64_t i = 0; i < held.rows * held.rows; i++)
+        matches += held.at[i / held.rows] == positions[i % held.rows];
+    return matches == held.rows;
+}
+
 dense class_counts_of(const c3l_replay *buffer) {
     return array_of(buffer, "class_counts", "outputs");
 }

@@ -46,6 +46,8 @@ void offer_all(c3l_replay *buffer, examples rows, int64_t batch);
 
 int64_t number_of(const c3l_replay *buffer, const char *name);
 dense positions_of(const c3l_replay *buffer);
+/* Whether its slots hold these positions, in any order. */
+bool holds(const c3l_replay *buffer, const double *positions);
 dense class_counts_of(const c3l_replay *buffer);
 dense scores_of(const c3l_replay *buffer, const char *criterion, examples rows);
 dense stored_scores_of(const c3l_replay *buffer, const char *criterion);

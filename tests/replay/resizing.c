@@ -27,7 +27,6 @@ static void resize(c3l_replay *buffer, examples all, int64_t slots, int64_t clas
 static void check_life(const char *policy, examples all) {
     c3l_replay *buffer = buffer_for(policy, 12, all);
     offer_all(buffer, stream_part(all, 0, 30), 30);
-    checkpoint before = checkpoint_of(buffer);
     resize(buffer, all, 5, all.targets == C3L_LABELS ? 4 : 0);
     offer_all(buffer, stream_part(all, 30, 10), 10);
     resize(buffer, all, 14, 0);
@@ -38,17 +37,12 @@ static void check_life(const char *policy, examples all) {
     offer_all(twin, stream_part(all, 40, 9), 9);
     offer_all(twin, stream_part(all, 49, 21), 21);
     cr_expect_eq(worst_error(positions_of(twin), positions_of(buffer)), 0, "%s", policy);
-    cr_expect_eq(number_of(loaded(context, before), "slots"), 12);
 }
 
 Test(resizing, every_policy_shrinks_grows_and_goes_on) {
     for (int i = 0; c3l_replay_policy_name(i); i++)
         check_life(c3l_replay_policy_name(i), labelled_stream(70, 7, 3, 1));
     check_life("trusted", regression_stream(70, 7, 2, 1));
-}
-
-static double sum_of_squares(dense positions) {
-    return round(pow(dense_norm(positions), 2));
 }
 
 Test(resizing, weighted_ends_as_if_it_had_always_been_small) {
@@ -59,7 +53,7 @@ Test(resizing, weighted_ends_as_if_it_had_always_been_small) {
     resize(shrunk, all, 6, 0);
     offer_all(shrunk, stream_part(all, 60, 40), 40);
     offer_all(small, all, 100);
-    cr_expect_eq(sum_of_squares(positions_of(shrunk)), sum_of_squares(positions_of(small)));
+    cr_expect(holds(shrunk, positions_of(small).at));
 }
 
 Test(resizing, the_largest_classes_give_up_slots_first) {

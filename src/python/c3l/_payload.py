@@ -122,18 +122,36 @@ def _name_of(path: Any) -> str:
     return f"{path[0].key}{pytree.keystr(path[1:])}"
 
 
-def _is_column(value: object, count: int) -> bool:
+def _could_be_fields(value: object, count: int) -> bool:
+    """Whether something within has a row for each example, and the rest is lone values."""
+
+    def has_rows(node: object) -> bool:
+        shape = (len(node),) if isinstance(node, list | tuple) else getattr(node, "shape", ())
+        return node is not value and tuple(shape[:1]) == (count,)
+
+    leaves = pytree.tree_leaves(value, is_leaf=has_rows)
+    others = [leaf for leaf in leaves if not has_rows(leaf)]
+    return len(others) < len(leaves) and all(map(_is_lone, others))
+
+
+def _is_lone(value: object) -> bool:
+    return isinstance(value, Number | str | bytes | None) or getattr(value, "ndim", None) == 0
+
+
+def _is_column(value: Any, count: int) -> bool:
     """Whether a list or tuple has an entry for each row, and is no record of fields."""
-    if isinstance(value, tuple):
-        return len(value) == count > 0 and all(isinstance(item, str | bytes) for item in value)
-    if not isinstance(value, list) or len(value) != count:
+    if type(value) not in (list, tuple):
         return False
-    if count and all(isinstance(item, Tensor) and item.shape[:1] == (count,) for item in value):
+    if len(value) != count:
+        return all(map(_is_lone, value))
+    if not _could_be_fields(value, count):
+        return True
+    if isinstance(value, list):
         raise InputError(
-            f"a list of {count} tensors of length {count} may be the batch's rows or its fields; "
+            f"a list of {count} things of length {count} may be the batch's rows or its fields; "
             "stack them if they are rows, and give a tuple or a dict if they are fields"
         )
-    return True
+    return False
 
 
 def _column(name: str, value: Any, count: int) -> Column:

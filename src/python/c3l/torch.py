@@ -35,8 +35,8 @@ class Batch:
     logits: Tree | None
     slots: Tensor
     positions: Tensor
-    input_shapes: Tree
-    logit_mask: Tree | None
+    input_shapes: Tree = None
+    logit_mask: Tree | None = None
 
 
 class _Rows(NamedTuple):
