@@ -5,7 +5,7 @@ is 1 if `trusted`, or a policy's indifference to the features' scale, misses its
 """
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import fashion
@@ -45,12 +45,11 @@ def random_features(folder: Path) -> Data:
 
 
 def accuracies(data: Data, policy: str, kind: Kind, seeds: int, scale: float = 1) -> Reals:
-    """One for each seed. Only the policy sees the features scaled."""
-    shown = replace(data.train, x=scale * data.train.x)
+    """One for each seed. The scale changes what the policy sees, and never the learner."""
     found = []
     for seed in range(seeds):
         stream = fashion.split_stream(data.train.labels, seed, kind)
-        kept = select(Policy(policy), shown, stream, seed)
+        kept = select(Policy(policy, scale=scale), data.train, stream, seed)
         found.append(fashion.ridge_accuracy(examples_at(data.train, stream, kept), data.test))
     return np.array(found)
 

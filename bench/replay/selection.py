@@ -19,6 +19,7 @@ class Policy:
 
     name: str
     options: dict[str, float] = field(default_factory=dict)
+    scale: float = 1  # of the rows that it is offered
 
     def create(self, train: Examples, seed: int) -> Replay:
         """The rows that gss sees are gradients, which need no bias term."""
@@ -44,15 +45,16 @@ def offer_batch(buffer: Replay, policy: Policy, train: Examples, stream: Stream,
     """The current model, whose loss or gradient two policies need, is ridge on the buffer."""
     batch = examples_at(train, stream, at)
     if policy.name not in ("weighted", "gss"):
-        buffer.offer(batch.x, batch.labels)
+        buffer.offer(policy.scale * batch.x, batch.labels)
         return
     x = fashion.with_bias(batch.x)
     model = fashion.fit_ridge(examples_at(train, stream, kept_by(buffer)))
     errors = x @ model - fashion.one_hot(batch.labels)
     if policy.name == "weighted":
-        buffer.offer(batch.x, batch.labels, np.vecdot(errors, errors))
+        buffer.offer(policy.scale * batch.x, batch.labels, np.vecdot(errors, errors))
     else:
-        buffer.offer((errors[:, :, None] * x[:, None, :]).reshape(len(x), -1), batch.labels)
+        gradients = policy.scale * errors[:, :, None] * x[:, None, :]
+        buffer.offer(gradients.reshape(len(x), -1), batch.labels)
 
 
 def batches(stream: Stream, size: int = BATCH) -> Iterator[slice]:

@@ -93,19 +93,10 @@ C3L_API c3l_status c3l_replay_score(const c3l_replay *replay, const char *criter
 C3L_API c3l_status c3l_replay_score_stored(const c3l_replay *replay, const char *criterion,
                                            c3l_array scores);
 
-/*   "stored"       how many slots are in use: always the first ones
- *   "seen"         how many rows were offered, which is the next row's position
- *   "admissions"   how many of them were put in a slot, however briefly
- * and the settings: "slots", "width", "targets" (a c3l_targets), "outputs", "seed" (exact up to
- * 2^53), "sigma", "ridge", "eta", "gamma", "raw_features" and "grows_classes". */
+/* The results that <c3l/results.h> lists for "replay". A text is static. */
 C3L_API c3l_status c3l_replay_get_number(const c3l_replay *replay, const char *name, double *value);
-
-/* "policy". The text is static. */
 C3L_API c3l_status c3l_replay_get_text(const c3l_replay *replay, const char *name,
                                        const char **text);
-
-/*   "positions"      of the point in each slot, or -1 for an empty one (slots)
- *   "class_counts"   how many stored points have each label (outputs); needs labels */
 C3L_API c3l_status c3l_replay_get_array(const c3l_replay *replay, const char *name, c3l_array out);
 
 /* A note is any bytes of the caller's, such as the names of the classes. The buffer keeps a copy,

@@ -5,7 +5,7 @@
 
 /* With more, a thread would have too few registers for the scan's scalars. */
 #define MOST_SCAN_WARPS 12
-#define MOST_SCAN_THREADS (MOST_SCAN_WARPS * WARP)
+#define MOST_HERDING_WARPS 8
 
 #define TEAM static __device__ __forceinline__
 #define FOR_EACH(i, count)                                                                         \
@@ -215,14 +215,18 @@ TEAM_ROUTINE void team_nearest(member_search search, int64_t count, double *slot
 
 #include "kernels/shared/replay/scans.h"
 
-static __global__ void __launch_bounds__(MOST_SCAN_THREADS)
+template <bool has_herds>
+static __global__ void __launch_bounds__(WARP *(has_herds ? MOST_HERDING_WARPS : MOST_SCAN_WARPS))
     scan_tile(scan_job work, scan_ledger *ledger) {
-    run_scan(work, ledger);
+    run_scan(work, has_herds, ledger);
 }
 
 /* About a thread for each entry of a point. */
 cudaError_t launch_scan(cudaStream_t stream, const scan_job *work, scan_ledger *ledger) {
     int64_t length = work->model.outputs + work->model.dimension;
-    unsigned threads = WARP * at_most(pieces_of(length, WARP), MOST_SCAN_WARPS);
-    return LAUNCH(scan_tile, 1, threads, 0, stream, *work, ledger);
+    bool has_herds = is_herding(work->policy);
+    unsigned threads =
+        WARP * at_most(pieces_of(length, WARP), has_herds ? MOST_HERDING_WARPS : MOST_SCAN_WARPS);
+    auto *scan_for_policy = has_herds ? scan_tile<true> : scan_tile<false>;
+    return LAUNCH(scan_for_policy, 1, threads, 0, stream, *work, ledger);
 }

@@ -88,24 +88,6 @@ c3l_status fail_unknown_name(c3l_context *context, const char *name, const char 
     return fail(&context->error, C3L_INVALID_ARGUMENT, "unknown name \"%s\": use %s", name, known);
 }
 
-c3l_status get_number(c3l_context *context, const named_number *numbers, const char *name,
-                      double *value) {
-    call_open(context);
-    if (!require_pointer(context, name, "name") || !require_pointer(context, value, "value"))
-        return C3L_INVALID_ARGUMENT;
-    char known[256] = "";
-    for (const named_number *number = numbers; number->name; number++) {
-        if (strcmp(name, number->name) == 0) {
-            *value = number->value;
-            return C3L_OK;
-        }
-        size_t used = strlen(known);
-        const char *joint = number[1].name ? ", " : " or ";
-        (void)snprintf(known + used, sizeof known - used, "%s%s", used ? joint : "", number->name);
-    }
-    return fail_unknown_name(context, name, known);
-}
-
 void *allocate_object(c3l_context *context, size_t bytes) {
     void *object = context->error.status == C3L_OK ? calloc(1, bytes) : NULL;
     if (!object)

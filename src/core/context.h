@@ -61,14 +61,6 @@ bool require_pointer(c3l_context *context, const void *pointer, const char *name
 bool require_memory(backend *be, job work);
 c3l_status fail_unknown_name(c3l_context *context, const char *name, const char *known);
 
-/* A whole call that looks `name` up among numbers, the last of which has no name. */
-typedef struct named_number {
-    const char *name;
-    double value;
-} named_number;
-c3l_status get_number(c3l_context *context, const named_number *numbers, const char *name,
-                      double *value);
-
 /* Zeroed memory for an object, or NULL and the error set. */
 void *allocate_object(c3l_context *context, size_t bytes);
 

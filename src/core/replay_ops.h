@@ -8,11 +8,11 @@
 
 /* Some rows of a batch. Each is a column [y; x] of `points` and an entry of each vector, which is
  * contiguous. */
-typedef struct replay_rows {
+typedef struct tile_rows {
     matrix points;
     matrix squares;         /* x'x */
     matrix labels, weights; /* either may be absent */
-} replay_rows;
+} tile_rows;
 
 /* Does the rows from `first` to `end` of a task. It takes no memory and sends nothing back. */
 typedef void row_work(const void *task, int64_t first, int64_t end);
@@ -29,7 +29,7 @@ struct replay_ops {
      * for each point. Returns how many rows come before the first unsound one: with x'x over
      * `largest_squares`, y'y over LARGEST_SQUARES, or a bad label or weight. */
     int64_t (*prepare)(backend *be, linear_model model, double largest_squares, c3l_array features,
-                       replay_rows rows);
+                       tile_rows rows);
     /* dots[j] = the sum over i of A[i, j] B[i, j]. */
     void (*column_dots)(backend *be, matrix A, matrix B, matrix dots);
     /* scores[j] = the `misfit_score` of column j of the column-major `misfits`. */

@@ -1,4 +1,5 @@
 /* Looking into a buffer: samples, the getters and the caller's note. */
+#include "core/results.h"
 #include "replay/buffer.h"
 #include "replay/vectors.h"
 
@@ -57,38 +58,6 @@ c3l_status c3l_replay_sample(c3l_replay *replay, c3l_array slots, c3l_array posi
     return status;
 }
 
-c3l_status c3l_replay_get_number(const c3l_replay *replay, const char *name, double *value) {
-    if (!buffer_open(replay))
-        return buffer_end(replay);
-    replay_settings settings = replay->settings;
-    named_number numbers[] = {{"stored", (double)replay->counts.stored},
-                              {"seen", (double)replay->counts.seen},
-                              {"admissions", (double)replay->admissions},
-                              {"slots", (double)settings.slots},
-                              {"width", (double)settings.width},
-                              {"targets", (double)settings.targets},
-                              {"outputs", (double)settings.outputs},
-                              {"seed", (double)settings.seed},
-                              {"sigma", settings.sigma},
-                              {"ridge", settings.ridge},
-                              {"eta", settings.eta},
-                              {"gamma", settings.gamma},
-                              {"raw_features", (double)settings.raw_features},
-                              {"grows_classes", (double)replay->extras.grows_classes},
-                              {NULL, 0}};
-    return get_number(replay->be->context, numbers, name, value);
-}
-
-c3l_status c3l_replay_get_text(const c3l_replay *replay, const char *name, const char **text) {
-    if (!buffer_open(replay) || !require_pointer(replay->be->context, name, "name") ||
-        !require_pointer(replay->be->context, text, "text"))
-        return buffer_end(replay);
-    if (strcmp(name, "policy") != 0)
-        return fail_unknown_name(replay->be->context, name, "policy");
-    *text = replay->policy->name;
-    return C3L_OK;
-}
-
 static void list_positions(const c3l_replay *buffer, double *positions) {
     for (int64_t slot = 0; slot < buffer->settings.slots; slot++)
         positions[slot] = (double)buffer->positions[slot];
@@ -105,35 +74,69 @@ static void count_classes(const c3l_replay *buffer, double *counts) {
     download(be, found, column_major(counts, classes, 1, classes));
 }
 
-static c3l_status give_list(c3l_replay *buffer, void (*list)(const c3l_replay *, double *),
-                            c3l_array out) {
+static void give_list(c3l_replay *buffer, void (*list)(const c3l_replay *, double *),
+                      c3l_array out) {
     double *values = host_numbers(buffer->be->context, out.shape[0]);
     if (values && buffer_enter(buffer, (job){.arrays = &out, .array_count = 1})) {
         list(buffer, values);
         write_vector(buffer->be, values, out);
     }
     free(values);
-    return buffer_end(buffer);
+}
+
+static void give_positions(const c3l_replay *buffer, const char *name, c3l_array out) {
+    array_as_output_vector(buffer->be->context, name, buffer->settings.slots, "one for each slot",
+                           buffer->counts.seen, &out);
+    give_list((c3l_replay *)buffer, list_positions, out);
+}
+
+static void give_class_counts(const c3l_replay *buffer, const char *name, c3l_array out) {
+    if (buffer->settings.targets != C3L_LABELS)
+        fail(buffer->be->error, C3L_INVALID_ARGUMENT, "a buffer of real targets has no %s", name);
+    array_as_output_vector(buffer->be->context, name, buffer->settings.outputs,
+                           "one for each class", buffer->settings.slots, &out);
+    give_list((c3l_replay *)buffer, count_classes, out);
+}
+
+#define REPLAY_RESULTS(NUMBER, TEXT, ARRAY)                                                        \
+    NUMBER(stored, integer, self->counts.stored, "How many slots are in use: always the first.")   \
+    NUMBER(seen, integer, self->counts.seen,                                                       \
+           "How many rows were offered: the next one's position.")                                 \
+    NUMBER(admissions, integer, self->admissions, "How many were put in a slot, however briefly.") \
+    NUMBER(slots, integer, self->settings.slots, "The most points that it keeps.")                 \
+    NUMBER(width, integer, self->settings.width, "The features of a row.")                         \
+    NUMBER(targets, integer, self->settings.targets, "A c3l_targets: 0 for labels, 1 for real.")   \
+    NUMBER(outputs, integer, self->settings.outputs, "The classes, or the real targets of a row.") \
+    NUMBER(grows_classes, boolean, self->extras.grows_classes,                                     \
+           "Whether a new label adds classes.")                                                    \
+    NUMBER(seed, integer, self->settings.seed, "Exact up to 2^53.")                                \
+    NUMBER(sigma, real, self->settings.sigma, "The option.")                                       \
+    NUMBER(ridge, real, self->settings.ridge, "The option.")                                       \
+    NUMBER(eta, real, self->settings.eta, "The option.")                                           \
+    NUMBER(gamma, real, self->settings.gamma, "The option.")                                       \
+    NUMBER(raw_features, boolean, self->settings.raw_features, "The option.")                      \
+    TEXT(policy, self->policy->name, "How it chooses.")                                            \
+    ARRAY(positions, integer, "slots", give_positions(self, name, out),                            \
+          "Where in the stream each slot's point came, or -1 for an empty slot.")                  \
+    ARRAY(class_counts, integer, "outputs", give_class_counts(self, name, out),                    \
+          "How many stored points have each label.")
+DEFINE_RESULTS(replay, REPLAY_RESULTS);
+
+static c3l_status get(const c3l_replay *buffer, result_kind kind, const char *name, void *to) {
+    return buffer_open(buffer) ? get_result(buffer->be, &replay_results, kind, buffer, name, to)
+                               : buffer_end(buffer);
+}
+
+c3l_status c3l_replay_get_number(const c3l_replay *replay, const char *name, double *value) {
+    return get(replay, NUMBER_RESULT, name, value);
+}
+
+c3l_status c3l_replay_get_text(const c3l_replay *replay, const char *name, const char **text) {
+    return get(replay, TEXT_RESULT, name, (void *)text);
 }
 
 c3l_status c3l_replay_get_array(const c3l_replay *replay, const char *name, c3l_array out) {
-    if (!buffer_open(replay) || !require_pointer(replay->be->context, name, "name"))
-        return buffer_end(replay);
-    c3l_context *context = replay->be->context;
-    replay_settings settings = replay->settings;
-    if (strcmp(name, "positions") == 0) {
-        array_as_output_vector(context, name, settings.slots, "one for each slot",
-                               replay->counts.seen, &out);
-        return give_list((c3l_replay *)replay, list_positions, out);
-    }
-    if (strcmp(name, "class_counts") != 0)
-        return fail_unknown_name(context, name, "positions or class_counts");
-    if (settings.targets != C3L_LABELS)
-        return fail(&context->error, C3L_INVALID_ARGUMENT,
-                    "a buffer of real targets has no class_counts");
-    array_as_output_vector(context, name, settings.outputs, "one for each class", settings.slots,
-                           &out);
-    return give_list((c3l_replay *)replay, count_classes, out);
+    return get(replay, ARRAY_RESULT, name, &out);
 }
 
 void replace_note(c3l_replay *buffer, const void *note, int64_t size) {

@@ -127,7 +127,7 @@ static void multiply_by_half(backend *be, matrix P, matrix X, matrix T) {
 
 typedef struct measurement {
     const c3l_replay *buffer;
-    replay_rows rows;
+    tile_rows rows;
     matrix work, misfits;
 } measurement;
 
@@ -163,7 +163,7 @@ double flops_of_candidate(const c3l_replay *buffer) {
     return (double)d * (double)(is_dual(buffer->model, m) ? 2 * m : d);
 }
 
-void measure_candidates(const c3l_replay *buffer, replay_rows rows, matrix work, matrix misfits) {
+void measure_candidates(const c3l_replay *buffer, tile_rows rows, matrix work, matrix misfits) {
     measurement task = {buffer, rows, work, misfits};
     ops_of(buffer)->share_rows(buffer->be, misfits.cols, flops_of_candidate(buffer), measure_some,
                                &task);

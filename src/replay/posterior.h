@@ -22,7 +22,7 @@ void fit_posterior(c3l_replay *buffer);
 
 double flops_of_candidate(const c3l_replay *buffer);
 /* A column of `misfits` for each row. `work` has as many columns, and PART_FACTOR's rows. */
-void measure_candidates(const c3l_replay *buffer, replay_rows rows, matrix work, matrix misfits);
+void measure_candidates(const c3l_replay *buffer, tile_rows rows, matrix work, matrix misfits);
 /* A column for each stored point. */
 void measure_stored(const c3l_replay *buffer, matrix misfits);
 

@@ -90,13 +90,13 @@ bool take_weights(const c3l_replay *buffer, c3l_array weights, row_source *sourc
     return !failed(buffer->be);
 }
 
-replay_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most) {
+tile_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most) {
     backend *be = buffer->be;
     int64_t count = fewer(most, source->count);
-    return (replay_rows){scratch(be, buffer->model.outputs + buffer->model.dimension, count),
-                         scratch(be, count, 1),
-                         source->labels.data ? scratch(be, count, 1) : no_matrix(),
-                         source->weights.data ? scratch(be, count, 1) : no_matrix()};
+    return (tile_rows){scratch(be, buffer->model.outputs + buffer->model.dimension, count),
+                       scratch(be, count, 1),
+                       source->labels.data ? scratch(be, count, 1) : no_matrix(),
+                       source->weights.data ? scratch(be, count, 1) : no_matrix()};
 }
 
 /* The entries of one row, in `ws`. */
@@ -176,12 +176,12 @@ static void load_some(backend *be, c3l_array from, int64_t first, matrix to) {
         be->ops->load(be, rows_of(from, first, to.rows), to);
 }
 
-replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
-                      replay_rows ws) {
+tile_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
+                    tile_rows ws) {
     backend *be = buffer->be;
     int64_t count = fewer(ws.points.cols, source->count - first);
-    replay_rows rows = {columns(ws.points, 0, count), block(ws.squares, 0, 0, count, 1),
-                        block(ws.labels, 0, 0, count, 1), block(ws.weights, 0, 0, count, 1)};
+    tile_rows rows = {columns(ws.points, 0, count), block(ws.squares, 0, 0, count, 1),
+                      block(ws.labels, 0, 0, count, 1), block(ws.weights, 0, 0, count, 1)};
     matrix targets = block(rows.points, 0, 0, buffer->model.outputs, count);
     if (!source->labels.data && !source->targets.data)
         fill(be, 0, targets);

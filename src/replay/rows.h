@@ -21,11 +21,11 @@ bool take_offered_rows(const c3l_replay *buffer, c3l_array features, c3l_array t
 bool take_weights(const c3l_replay *buffer, c3l_array weights, row_source *source);
 
 /* Workspace for up to `most` rows. */
-replay_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most);
+tile_rows scratch_rows(const c3l_replay *buffer, const row_source *source, int64_t most);
 
 /* Loads as many of the rows from `first` on as `ws` holds, and returns that part of the
  * workspace. An unsound row fails the call. */
-replay_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
-                      replay_rows ws);
+tile_rows load_rows(const c3l_replay *buffer, const row_source *source, int64_t first,
+                    tile_rows ws);
 
 #endif

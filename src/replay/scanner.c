@@ -109,8 +109,8 @@ static void measure_open_rows(const scanner *reader, int64_t first) {
     if (!reader->buffer->is_fitted)
         fit_posterior(reader->buffer);
     int64_t count = reader->rows.points.cols - first;
-    replay_rows open = {.points = columns(reader->rows.points, first, count),
-                        .squares = block(reader->rows.squares, first, 0, count, 1)};
+    tile_rows open = {.points = columns(reader->rows.points, first, count),
+                      .squares = block(reader->rows.squares, first, 0, count, 1)};
     measure_candidates(reader->buffer, open, reader->products,
                        columns(reader->misfits, first, count));
 }

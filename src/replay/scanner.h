@@ -7,7 +7,7 @@
 typedef struct scanner {
     c3l_replay *buffer;
     const row_source *source;
-    replay_rows ws, rows;
+    tile_rows ws, rows;
     int64_t first; /* the row of the batch that `rows` begins with */
     matrix products, misfits, vectors, members;
 } scanner;

@@ -22,16 +22,9 @@ install_images() {
     "${as_root[@]}" apt-get install -y --no-install-recommends dataset-fashion-mnist
 }
 
-# The wheel's layout, in links.
-link_package() {
-    rm -rf "$build/python"
-    mkdir -p "$build/python/c3l"
-    ln -s "$PWD"/src/python/c3l/*.py "$PWD/include" "$build/lib" "$build/python/c3l"
-}
-
 [[ -n ${C3L_PYTHON:-} ]] || install_packages
 [[ -d /usr/share/datasets/fashion-mnist ]] || install_images
-link_package
+tests/python/link.sh "$build"
 export PYTHONPATH=$build/python C3L_BUILD=$build OMP_NUM_THREADS=1
 "$python" -m pytest tests/python "${@:2}"
 for example in examples/python/*.py; do "$python" "$example"; done

@@ -260,7 +260,7 @@ Test(interface, wrong_shapes_types_and_names_are_refused) {
     expect_invalid(c3l_replay_score(buffer, "mic", X, y, c3l_array_with_data(y, y.data, C3L_INT64)),
                    "float64 or float32");
     expect_invalid(c3l_replay_score_stored(buffer, "mic", five), "one for each stored point");
-    expect_invalid(c3l_replay_get_array(buffer, "labels", five), "positions or class_counts");
+    expect_invalid(c3l_replay_get_array(buffer, "labels", five), "positions, class_counts");
     expect_invalid(c3l_replay_set_note(buffer, NULL, 3), "note is NULL");
     cr_expect(same_bytes(checkpoint_of(buffer), before));
     cr_expect_eq(c3l_replay_offer(NULL, X, y, NONE, NONE), C3L_INVALID_ARGUMENT);

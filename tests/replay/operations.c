@@ -49,8 +49,8 @@ static void check_prepare(shape size, placement how) {
             AT(expected, 3 + j, row) = AT(features, row, j) / 4;
         }
     }
-    replay_rows rows = {put(gaussian(expected.rows, expected.cols), PADDED_COLUMNS),
-                        put(labels, PADDED_COLUMNS), put(labels, PADDED_COLUMNS), no_matrix()};
+    tile_rows rows = {put(gaussian(expected.rows, expected.cols), PADDED_COLUMNS),
+                      put(labels, PADDED_COLUMNS), put(labels, PADDED_COLUMNS), no_matrix()};
     placed given = place(features, how);
     cr_assert_eq(be->ops->replay->prepare(be, model, 1e9, given.view, rows), size.rows);
     assert_near(get(rows.points), expected, 0);
@@ -77,8 +77,8 @@ static int64_t sound_rows(dense features, dense targets, dense weights) {
     dense points = dense_zeros(1 + features.cols, features.rows);
     for (int64_t row = 0; row < features.rows; row++)
         points.at[row] = targets.at[row];
-    replay_rows rows = {put(points, PADDED_COLUMNS), put(weights, PADDED_COLUMNS), no_matrix(),
-                        put(weights, PADDED_COLUMNS)};
+    tile_rows rows = {put(points, PADDED_COLUMNS), put(weights, PADDED_COLUMNS), no_matrix(),
+                      put(weights, PADDED_COLUMNS)};
     return be->ops->replay->prepare(be, model_for(1, features.cols, features.cols), 1e4,
                                     dense_view(features), rows);
 }

@@ -28,7 +28,7 @@
 #include "kernels/shared/replay/infogs.h"
 #include "kernels/shared/replay/infors.h"
 
-TEAM void scan_given_slots(scan *s) {
+TEAM void scan_given_slots(scan *s, bool has_herds) {
     for (int64_t row = 0; row < s->job.rows; row++) {
         int64_t slot = s->slots[row];
         if (slot == NO_SLOT)
@@ -36,24 +36,31 @@ TEAM void scan_given_slots(scan *s) {
         if (s->job.kind == SCAN_REFRESH)
             team_copy(column_of(s->job.points, slot), s->job.model.outputs,
                       column_of(s->job.candidates, row));
-        if (s->job.herds.data)
+        if (has_herds)
             refresh_herd(s, row, slot);
         put_point(s, row, slot);
     }
 }
 
-TEAM void scan_groups(scan *s) {
-    if (s->job.policy != SCAN_HERDING)
-        poll_tile(s);
-    if (s->job.policy == SCAN_CELLS)
-        scan_cells(s);
-    else
-        scan_classes(s);
-    s->counts.seen += s->job.rows;
+/* Both return how many rows are decided. */
+TEAM int64_t scan_with_herds(scan *s) {
+    if (s->job.kind == SCAN_REFRESH) {
+        scan_given_slots(s, true);
+    } else if (s->job.kind == SCAN_EVICT) {
+        scan_evictions(s);
+    } else {
+        if (s->job.policy != SCAN_HERDING)
+            poll_tile(s);
+        if (s->job.policy == SCAN_CELLS)
+            scan_cells(s);
+        else
+            scan_classes(s);
+        s->counts.seen += s->job.rows;
+    }
+    return s->job.rows;
 }
 
-/* Returns how many rows are decided. */
-TEAM int64_t scan_rows(scan *s, int64_t decided) {
+TEAM int64_t scan_without_herds(scan *s, int64_t decided) {
     switch (s->job.kind) {
     case SCAN_INFORS:
         return scan_infors(s, decided);
@@ -62,21 +69,14 @@ TEAM int64_t scan_rows(scan *s, int64_t decided) {
     case SCAN_GSS:
         scan_gss(s);
         break;
-    case SCAN_HERDING:
-    case SCAN_TRUSTED:
-    case SCAN_CELLS:
-        scan_groups(s);
-        break;
-    case SCAN_EVICT:
-        scan_evictions(s);
-        break;
     default:
-        scan_given_slots(s);
+        scan_given_slots(s, false);
     }
     return s->job.rows;
 }
 
-TEAM void run_scan(scan_job job, scan_ledger *ledger) {
+/* `has_herds` is whether the policy herds. A GPU has a kernel for each value, to save registers. */
+TEAM void run_scan(scan_job job, bool has_herds, scan_ledger *ledger) {
     scan s = {job,
               ledger->counts,
               ledger->trust,
@@ -87,7 +87,7 @@ TEAM void run_scan(scan_job job, scan_ledger *ledger) {
               column_of(job.work, 1),
               column_of(job.work, 2),
               column_of(job.work, 3)};
-    int64_t decided = scan_rows(&s, ledger->decided);
+    int64_t decided = has_herds ? scan_with_herds(&s) : scan_without_herds(&s, ledger->decided);
     FOR_EACH (i, 1) {
         ledger->counts = s.counts;
         ledger->trust = s.trust;

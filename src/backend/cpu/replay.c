@@ -47,7 +47,7 @@ EACH_SIMD_LEVEL static double scale_doubles(const double *h, int64_t width, doub
 }
 
 /* `features` has contiguous rows of a floating type. */
-static void prepare_row(linear_model model, c3l_array features, replay_rows rows, int64_t row) {
+static void prepare_row(linear_model model, c3l_array features, tile_rows rows, int64_t row) {
     double *x = entry(rows.points, model.outputs, row);
     int64_t offset = row * features.strides[0];
     double squares =
@@ -64,7 +64,7 @@ static void prepare_row(linear_model model, c3l_array features, replay_rows rows
 }
 
 static int64_t prepare(backend *be, linear_model model, double largest_squares, c3l_array features,
-                       replay_rows rows) {
+                       tile_rows rows) {
     int64_t count = rows.points.cols;
     if (model.width > 0 && (features.strides[1] != 1 || features.type > C3L_FLOAT32)) {
         matrix loaded = column_major(entry(rows.points, model.outputs, 0), model.width, count,

@@ -93,6 +93,6 @@ void cpu_replay_scan(backend *be, const scan_job *job, scan_ledger *ledger) {
     int64_t entries = job->model.dimension * smaller(job->slots, job->model.dimension);
     if (!ledger->is_stale && entries < 1 << 20)
         omp_set_num_threads(1);
-    run_scan(*job, ledger);
+    run_scan(*job, is_herding(job->policy), ledger);
     omp_set_num_threads(threads);
 }

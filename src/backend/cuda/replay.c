@@ -26,7 +26,7 @@ static device_view view_in_place(c3l_array array) {
 
 /* Rows that are contiguous on the device are read where they lie. */
 static int64_t prepare(backend *be, linear_model model, double largest_squares, c3l_array features,
-                       replay_rows rows) {
+                       tile_rows rows) {
     raw_rows raw = {view_in_place(features),
                     {rows.points.data, rows.points.col_step},
                     rows.squares.data,
