@@ -1,12 +1,15 @@
-"""Prints reference.md, from the public headers."""
+"""Prints reference.md, from the public headers and the tables of results."""
 
 import re
 import textwrap
 from pathlib import Path
 
-HEADERS = Path(__file__).parent.parent / "include" / "c3l"
-FIRST = ("status", "context", "array", "options", "system", "capacity", "design", "agent")
+ROOT = Path(__file__).parent.parent
+HEADERS = ROOT / "include" / "c3l"
+FIRST = ("status", "context", "array", "options", "model", "system", "capacity", "design", "agent")
 PLUMBING = re.compile(r"^#(?:ifndef|include|endif|define C3L_\w+_H$).*\n", re.MULTILINE)
+KINDS = r"NUMBER|TEXT|ARRAY|\w+_RESULTS"
+ROW = re.compile(rf"\b({KINDS})\((\w+),(.*?)(?=\b(?:{KINDS})\(|$)")
 
 
 def paragraph(lines: list[str]) -> str:
@@ -48,12 +51,39 @@ def section(header: Path) -> str:
     return "\n\n".join(parts)
 
 
+def rows_of(macro: str, macros: dict[str, str]) -> list[str]:
+    """A row ends with its description, and may stand for all the rows of another macro."""
+    rows: list[str] = []
+    for kind, name, rest in ROW.findall(macros[macro]):
+        if kind in macros:
+            rows += rows_of(kind, macros)
+            continue
+        texts = re.findall(r'"([^"]*)"', re.sub(r'"\s+"', "", rest))
+        shape = " x ".join(texts[0].split()) if kind == "ARRAY" else ""
+        holds = "text" if kind == "TEXT" else rest.split(",")[0].strip()
+        rows.append(f"| `{name}` | {holds} | {shape} | {texts[-1]} |")
+    return rows
+
+
+def results() -> str:
+    sources = sorted(path for path in (ROOT / "src").rglob("*.[ch]"))
+    code = "".join(path.read_text(encoding="utf-8") for path in sources).replace("\\\n", " ")
+    macros = dict(re.findall(r"^#define (\w+_RESULTS)\(.*?\)(.*)$", code, flags=re.MULTILINE))
+    heading = "| Name | Type | Shape of an array | Meaning |\n|---|---|---|---|"
+    tables = sorted(re.findall(r"^DEFINE_RESULTS\((\w+), (\w+)\)", code, flags=re.MULTILINE))
+    return "\n\n".join(
+        "\n".join([f"### {kind}\n", heading, *rows_of(macro, macros)]) for kind, macro in tables
+    )
+
+
 def main() -> None:
     names = [*FIRST, *sorted({path.stem for path in HEADERS.glob("*.h")} - {*FIRST, "c3l"})]
     print("# C reference\n\nWritten from `include/c3l/` by `docs/write_reference.py`.\n")
     print(" · ".join(f"[{name}.h](#{name}h)" for name in names))
     for name in names:
         print(f"\n{section(HEADERS / f'{name}.h')}")
+        if name == "results":
+            print(f"\n{results()}")
 
 
 if __name__ == "__main__":

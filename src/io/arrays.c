@@ -1,6 +1,6 @@
-#include "arrays.h"
+#include "io/arrays.h"
 
-#include "failure.h"
+#include "io/failure.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_ARRAYS_H
 #define C3L_IO_ARRAYS_H
 
-#include "io.h"
+#include "io/io.h"
 
 typedef enum array_order { ROW_MAJOR, COLUMN_MAJOR } array_order;
 

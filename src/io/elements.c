@@ -1,4 +1,4 @@
-#include "elements.h"
+#include "io/elements.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_ELEMENTS_H
 #define C3L_IO_ELEMENTS_H
 
-#include "io.h"
+#include "io/io.h"
 
 typedef struct element_type {
     char kind;     /* NumPy's letter: b(ool), i(nteger), u(nsigned) or f(loat) */

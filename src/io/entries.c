@@ -1,7 +1,7 @@
 /* A source's list of names. */
-#include "failure.h"
-#include "formats.h"
-#include "texts.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/texts.h"
 
 #include <stdlib.h>
 #include <string.h>

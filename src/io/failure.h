@@ -2,7 +2,7 @@
 #ifndef C3L_IO_FAILURE_H
 #define C3L_IO_FAILURE_H
 
-#include "io.h"
+#include "io/io.h"
 
 __attribute__((format(printf, 3, 4))) void failure_set(io_error *error, io_failure failure,
                                                        const char *format, ...);

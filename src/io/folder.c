@@ -1,12 +1,12 @@
 /* A folder with one file an array, named after it. */
-#include "failure.h"
-#include "formats.h"
-#include "npy.h"
-#include "paths.h"
-#include "replacement.h"
-#include "text/csv_matrix.h"
-#include "text/market.h"
-#include "text/octave.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/npy.h"
+#include "io/paths.h"
+#include "io/replacement.h"
+#include "io/text/csv_matrix.h"
+#include "io/text/market.h"
+#include "io/text/octave.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_FORMATS_H
 #define C3L_IO_FORMATS_H
 
-#include "table.h"
+#include "io/table.h"
 
 typedef enum variable_kind {
     VARIABLE_DAMAGED,

@@ -1,7 +1,7 @@
-#include "gzip.h"
+#include "io/gzip.h"
 
-#include "arrays.h"
-#include "failure.h"
+#include "io/arrays.h"
+#include "io/failure.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_GZIP_H
 #define C3L_IO_GZIP_H
 
-#include "io.h"
+#include "io/io.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Opens the module in mat/, which the program's run path leads to. */
-#include "failure.h"
-#include "formats.h"
+#include "io/failure.h"
+#include "io/formats.h"
 
 #include <dlfcn.h>
 #include <string.h>

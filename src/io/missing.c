@@ -1,7 +1,7 @@
 /* What stands in for a format whose library the build did not find. */
-#include "failure.h"
-#include "formats.h"
-#include "text/csv_rows.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/text/csv_rows.h"
 
 __attribute__((unused)) static void *lacking(const char *files, const char *library,
                                              const char *package, io_error *error) {

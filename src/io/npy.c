@@ -1,7 +1,7 @@
-#include "npy.h"
+#include "io/npy.h"
 
-#include "failure.h"
-#include "texts.h"
+#include "io/failure.h"
+#include "io/texts.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 #ifndef C3L_IO_NPY_H
 #define C3L_IO_NPY_H
 
-#include "arrays.h"
-#include "elements.h"
-#include "table.h"
+#include "io/arrays.h"
+#include "io/elements.h"
+#include "io/table.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* A header is a Python literal: {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), } */
-#include "failure.h"
-#include "npy.h"
+#include "io/failure.h"
+#include "io/npy.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* A .npz is a zip archive with one .npy member an array. */
-#include "failure.h"
-#include "formats.h"
-#include "npy.h"
-#include "paths.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/npy.h"
+#include "io/paths.h"
 
 #include <string.h>
 #include <zip.h>

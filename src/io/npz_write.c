@@ -1,9 +1,9 @@
 /* libzip reads its members only when the archive is closed, when the caller's arrays may be gone.
  * They wait, one after another, in the file that the archive then replaces. So none is held twice
  * in memory, and any number of them take one descriptor. */
-#include "failure.h"
-#include "formats.h"
-#include "npy.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/npy.h"
 
 #include <errno.h>
 #include <stdlib.h>

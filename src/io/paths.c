@@ -1,4 +1,4 @@
-#include "paths.h"
+#include "io/paths.h"
 
 #include <limits.h>
 #include <stdio.h>

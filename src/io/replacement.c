@@ -1,7 +1,7 @@
-#include "replacement.h"
+#include "io/replacement.h"
 
-#include "failure.h"
-#include "paths.h"
+#include "io/failure.h"
+#include "io/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_REPLACEMENT_H
 #define C3L_IO_REPLACEMENT_H
 
-#include "io.h"
+#include "io/io.h"
 
 typedef struct replacement {
     char *target;    /* with symbolic links followed, so that they survive */

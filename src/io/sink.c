@@ -1,11 +1,11 @@
 /* Picks the writer for a path, and puts its file in place only if every step succeeded. */
-#include "sink.h"
+#include "io/sink.h"
 
-#include "failure.h"
-#include "formats.h"
-#include "paths.h"
-#include "replacement.h"
-#include "text/csv_write.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/paths.h"
+#include "io/replacement.h"
+#include "io/text/csv_write.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef C3L_IO_SINK_H
 #define C3L_IO_SINK_H
 
-#include "io.h"
+#include "io/io.h"
 
 /* As it was given. */
 const char *io_sink_path(const io_sink *sink);

@@ -1,10 +1,10 @@
 /* Picks the reader for a path, and does for every format what they have in common. */
-#include "arrays.h"
-#include "failure.h"
-#include "formats.h"
-#include "paths.h"
-#include "text/numbers.h"
-#include "text/octave.h"
+#include "io/arrays.h"
+#include "io/failure.h"
+#include "io/formats.h"
+#include "io/paths.h"
+#include "io/text/numbers.h"
+#include "io/text/octave.h"
 
 #include <errno.h>
 #include <stdio.h>

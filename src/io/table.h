@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TABLE_H
 #define C3L_IO_TABLE_H
 
-#include "io.h"
+#include "io/io.h"
 
 /* A .csv, .tsv or .txt file. It is opened, told which columns to take, and then read once. */
 typedef struct io_table io_table;

@@ -1,7 +1,7 @@
-#include "texts.h"
+#include "io/texts.h"
 
-#include "elements.h"
-#include "failure.h"
+#include "io/elements.h"
+#include "io/failure.h"
 
 #include <errno.h>
 #include <stdlib.h>

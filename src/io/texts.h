@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TEXTS_H
 #define C3L_IO_TEXTS_H
 
-#include "table.h"
+#include "io/table.h"
 
 #include <iconv.h>
 

@@ -1,7 +1,7 @@
-#include "variables.h"
+#include "io/variables.h"
 
-#include "arrays.h"
-#include "failure.h"
+#include "io/arrays.h"
+#include "io/failure.h"
 
 #include <stdlib.h>
 #include <string.h>

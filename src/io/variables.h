@@ -3,9 +3,9 @@
 #ifndef C3L_IO_VARIABLES_H
 #define C3L_IO_VARIABLES_H
 
-#include "elements.h"
-#include "formats.h"
-#include "texts.h"
+#include "io/elements.h"
+#include "io/formats.h"
+#include "io/texts.h"
 
 /* A later variable replaces an earlier one of its name, as when Octave loads an appended file. */
 bool variable_list(io_source *source, const char *name, size_t name_length, int64_t position,

@@ -40,14 +40,12 @@ static matrix inverse_descriptor(backend *be, matrix E) {
     double condition =
         solve(be, balanced, inverse) ? condition_in_best_units(be, E, inverse) : INFINITY;
     release_to(be, start);
-    if (!(condition <= WORST_DESCRIPTOR) && !failed(be)) {
-        fail(
-            be->error, C3L_INVALID_DATA,
+    if (!(condition <= WORST_DESCRIPTOR))
+        FAIL_ARGUMENT(
+            be->error, TERMS[TERM_E].name, C3L_INVALID_DATA,
             "the descriptor E is singular, or too nearly so to divide by in float64 (its condition "
             "number is %.2g); eliminate the states that its algebraic equations fix",
             isnan(condition) ? INFINITY : condition);
-        blame_argument(be->error, TERMS[TERM_E].name);
-    }
     return inverse;
 }
 
@@ -85,6 +83,7 @@ static void require_joint_covariance(backend *be, const c3l_model *given, model 
     if (failed(be))
         return;
     require_semidefinite(be, "[Q S; S' R], with S the cross_covariance,", stored, joint);
+    be->error->argument[0] = 0;
     blame_argument(be->error, TERMS[TERM_S].name);
     copy(be, parts[0], m->Q);
     copy(be, parts[1], m->R);

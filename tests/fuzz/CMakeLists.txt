@@ -63,6 +63,8 @@ if(C3L_HAVE_MATIO IN_LIST formats)
              SEEDS fixtures/*_v[67].mat fixtures/scipy*.mat fixtures/names.mat fixtures/ss_and*.mat)
   c3l_fuzzer(hdf5 SOURCE variables.c SEEDS fixtures/*_v73.mat LIBRARIES c3l_opens_mat)
 endif()
+c3l_fuzzer(json SOURCE variables.c SEEDS fixtures/*.json LIBRARIES c3l_opens_mat)
+c3l_fuzzer(observations SEEDS fuzz/observations/*.csv LIBRARIES c3l_cli)
 c3l_fuzzer(csv SEEDS fixtures/*.csv fixtures/*.txt)
 c3l_fuzzer(agent SEEDS fixtures/agents/*_v1.npz agent/saved/*.c3l
            LIBRARIES c3l_cli PkgConfig::LIBZIP)

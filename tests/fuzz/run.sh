@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:?give the CPU seconds for each parser}
 names=("${@:2}")
-[ $# -gt 1 ] || names=(npy market csv mat octave checkpoint agent)
+[ $# -gt 1 ] || names=(npy market json csv observations mat octave checkpoint agent)
 build=$PWD/build/fuzz
 
 cmake -B "$build" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \

@@ -1,5 +1,4 @@
-/* A .mat file of any version, or in Octave's text format: every variable, as numbers and as text.
- */
+/* JSON, or a .mat file of any version or in Octave's text: every entry, as numbers and as text. */
 #include "harness.h"
 
 #include "io/arrays.h"
@@ -29,9 +28,10 @@ static bool try_entry(io_source *source, int64_t entry) {
 }
 
 bool try_input(const unsigned char *bytes, size_t size) {
-    write_file("input.mat", bytes, size);
+    const char *path = size > 0 && bytes[0] == '{' ? "input.json" : "input.mat";
+    write_file(path, bytes, size);
     io_error error = {0};
-    io_source *source = io_open("input.mat", &error);
+    io_source *source = io_open(path, &error);
     if (!explained(source != NULL, &error))
         return false;
     bool is_read = false;

@@ -169,3 +169,36 @@ void make_models(void) {
         INSIST(c3l_example_generate(context, names[i], 1, VIEWS(made)));
     }
 }
+
+void solve_general_model(void) {
+    plant p = usual_plant();
+    c3l_model *model = NULL;
+    INSIST(c3l_model_create(context, &model));
+    const char *const names[] = {"A", "C", "Q", "R", "noise_input", "feedthrough", "descriptor"};
+    const dense terms[] = {p.A,
+                           p.C,
+                           p.R,
+                           p.R,
+                           dense_transpose(p.C),
+                           p.R,
+                           dense_sum(dense_scaled(2, dense_identity(3)), 0.1, p.Q)};
+    for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)
+        INSIST(c3l_model_set_array(model, names[i], dense_view(terms[i])));
+    c3l_system *system = NULL;
+    c3l_agent *agent = NULL;
+    INSIST(c3l_system_create_from_model(model, &system));
+    ask_about_bound(system, 3);
+    INSIST(c3l_agent_design_filter(system, NULL, &agent));
+
+    c3l_fleet *fleet = NULL;
+    c3l_array A = usual_stack(p.A), losses = result_vector(3), J = result_stack(3, 3, 2);
+    INSIST(c3l_model_set_array(model, "A", A));
+    INSIST(c3l_model_solve_kalman(model, NULL, NONE, NONE, NONE, NONE, J, NONE, NONE, NONE));
+    INSIST(c3l_fleet_create(context, &fleet));
+    INSIST(c3l_fleet_add_model(fleet, model, NULL));
+    INSIST(c3l_fleet_get_array(fleet, "loss_prior", losses));
+    c3l_fleet_destroy(fleet);
+    c3l_agent_destroy(agent);
+    c3l_system_destroy(system);
+    c3l_model_destroy(model);
+}

@@ -23,6 +23,21 @@ Test(covariances, mistakes_are_named) {
                    "Q is infinite at row 2, column 1");
 }
 
+Test(covariances, each_state_is_judged_in_its_own_units) {
+    const double units[] = {1e-9, 1, 1e9};
+    const double refused[][4] = {
+        {1, 0, 0, -1e-3}, {1, 0.1, 0.1, -1e-3}, {1, 0.9, 0, 1}, {1, 1.001, 1.001, 1}};
+    for (const double *u = units; u < units + 3; u++) {
+        for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+            const double *x = refused[i];
+            expect_refusal(try_with_Q(3, (double[]){1, 0, 0, 0, x[0] * *u * *u, x[1] * *u * 1e-9, 0,
+                                                    x[2] * *u * 1e-9, x[3] * 1e-18}),
+                           C3L_INVALID_DATA, "Q is not");
+        }
+        assert_done(try_with_Q(2, (double[]){1, *u, *u, *u * *u}));
+    }
+}
+
 Test(covariances, a_number_or_a_vector_stands_for_a_diagonal) {
     plant p = random_plant(3, 2, &(uint64_t){2});
     p.Q = dense_of(3, 3, (double[]){1, 0, 0, 0, 2, 0, 0, 0, 3});

@@ -3,8 +3,8 @@
  * call's result fails too, so a chain of them needs one check. */
 #include "io/arrays.h"
 #include "io/failure.h"
+#include "io/mat/module.h"
 #include "io/variables.h"
-#include "module.h"
 
 #include <hdf5.h>
 #include <stdlib.h>

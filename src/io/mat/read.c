@@ -1,8 +1,8 @@
 /* Finds the variables in a MAT-file of version 5 to 7, and loads those that are asked for. */
 #include "io/arrays.h"
 #include "io/failure.h"
-#include "module.h"
-#include "tagged.h"
+#include "io/mat/module.h"
+#include "io/mat/tagged.h"
 
 #include <errno.h>
 #include <matio.h>

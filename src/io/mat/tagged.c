@@ -1,8 +1,8 @@
-#include "tagged.h"
+#include "io/mat/tagged.h"
 
 #include "io/arrays.h"
 #include "io/failure.h"
-#include "module.h"
+#include "io/mat/module.h"
 
 #include <matio.h>
 #include <stdlib.h>

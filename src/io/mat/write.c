@@ -1,8 +1,8 @@
 /* Version 5 without compression, which MATLAB, Octave and SciPy all load. */
 #include "io/arrays.h"
 #include "io/failure.h"
+#include "io/mat/module.h"
 #include "io/texts.h"
-#include "module.h"
 
 #include <errno.h>
 #include <matio.h>

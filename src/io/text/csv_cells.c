@@ -1,6 +1,6 @@
-#include "csv_cells.h"
+#include "io/text/csv_cells.h"
 
-#include "numbers.h"
+#include "io/text/numbers.h"
 
 #include <string.h>
 

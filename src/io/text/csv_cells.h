@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TEXT_CSV_CELLS_H
 #define C3L_IO_TEXT_CSV_CELLS_H
 
-#include "csv_rows.h"
+#include "io/text/csv_rows.h"
 
 typedef enum cell_kind {
     CELL_NUMBER,

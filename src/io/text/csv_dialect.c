@@ -1,6 +1,6 @@
-#include "csv_dialect.h"
+#include "io/text/csv_dialect.h"
 
-#include "csv_cells.h"
+#include "io/text/csv_cells.h"
 
 #include <string.h>
 

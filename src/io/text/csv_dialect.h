@@ -2,8 +2,8 @@
 #ifndef C3L_IO_TEXT_CSV_DIALECT_H
 #define C3L_IO_TEXT_CSV_DIALECT_H
 
-#include "csv_rows.h"
-#include "numbers.h"
+#include "io/text/csv_rows.h"
+#include "io/text/numbers.h"
 
 typedef struct csv_dialect {
     char separator;

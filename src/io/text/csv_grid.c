@@ -1,6 +1,6 @@
-#include "csv_grid.h"
+#include "io/text/csv_grid.h"
 
-#include "csv_cells.h"
+#include "io/text/csv_cells.h"
 #include "io/texts.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef C3L_IO_TEXT_CSV_GRID_H
 #define C3L_IO_TEXT_CSV_GRID_H
 
-#include "csv_dialect.h"
-#include "rounding.h"
+#include "io/text/csv_dialect.h"
+#include "io/text/rounding.h"
 
 typedef struct csv_grid {
     double *values; /* row-major; the caller frees them, even after a failure */

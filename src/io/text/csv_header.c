@@ -1,7 +1,7 @@
-#include "csv_header.h"
+#include "io/text/csv_header.h"
 
-#include "csv_cells.h"
 #include "io/paths.h"
+#include "io/text/csv_cells.h"
 
 #include <ctype.h>
 #include <errno.h>

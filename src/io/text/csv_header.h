@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TEXT_CSV_HEADER_H
 #define C3L_IO_TEXT_CSV_HEADER_H
 
-#include "csv_dialect.h"
+#include "io/text/csv_dialect.h"
 
 typedef struct csv_header {
     csv_dialect dialect;

@@ -1,7 +1,7 @@
-#include "csv_matrix.h"
+#include "io/text/csv_matrix.h"
 
-#include "csv_grid.h"
 #include "io/arrays.h"
+#include "io/text/csv_grid.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

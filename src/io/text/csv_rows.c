@@ -1,8 +1,8 @@
-#include "csv_rows.h"
+#include "io/text/csv_rows.h"
 
-#include "csv_cells.h"
+#include "io/text/csv_cells.h"
+#include "io/text/numbers.h"
 #include "io/texts.h"
-#include "numbers.h"
 
 #include <csv.h>
 #include <stdlib.h>

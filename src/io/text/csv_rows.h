@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TEXT_CSV_ROWS_H
 #define C3L_IO_TEXT_CSV_ROWS_H
 
-#include "lines.h"
+#include "io/text/lines.h"
 
 typedef struct csv_row {
     int64_t line;  /* on which it starts */

@@ -1,10 +1,10 @@
 /* Streams the rows below a header into the columns that were asked for. */
-#include "csv_cells.h"
-#include "csv_header.h"
 #include "io/arrays.h"
 #include "io/paths.h"
+#include "io/text/csv_cells.h"
+#include "io/text/csv_header.h"
+#include "io/text/octave.h"
 #include "io/texts.h"
-#include "octave.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "csv_write.h"
+#include "io/text/csv_write.h"
 
-#include "numbers.h"
+#include "io/text/numbers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "decimal.h"
+#include "io/text/decimal.h"
 
 #include <charconv>
 #include <cmath>

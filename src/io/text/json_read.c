@@ -1,8 +1,8 @@
 /* A JSON object whose members are numbers or nested lists of them. */
 #include "io/arrays.h"
 #include "io/formats.h"
-#include "lines.h"
-#include "rounding.h"
+#include "io/text/lines.h"
+#include "io/text/rounding.h"
 
 #include <errno.h>
 #include <jansson.h>

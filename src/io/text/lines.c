@@ -1,4 +1,4 @@
-#include "lines.h"
+#include "io/text/lines.h"
 
 #include "io/gzip.h"
 

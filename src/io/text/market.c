@@ -1,8 +1,8 @@
-#include "market.h"
+#include "io/text/market.h"
 
 #include "io/arrays.h"
-#include "lines.h"
-#include "rounding.h"
+#include "io/text/lines.h"
+#include "io/text/rounding.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "numbers.h"
+#include "io/text/numbers.h"
 
 #include "io/failure.h"
 

@@ -2,8 +2,8 @@
 #ifndef C3L_IO_TEXT_NUMBERS_H
 #define C3L_IO_TEXT_NUMBERS_H
 
-#include "decimal.h"
 #include "io/io.h"
+#include "io/text/decimal.h"
 
 typedef struct number {
     double value;

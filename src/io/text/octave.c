@@ -1,11 +1,11 @@
-#include "octave.h"
+#include "io/text/octave.h"
 
 #include "io/arrays.h"
 #include "io/gzip.h"
+#include "io/text/lines.h"
+#include "io/text/octave_heading.h"
+#include "io/text/rounding.h"
 #include "io/variables.h"
-#include "lines.h"
-#include "octave_heading.h"
-#include "rounding.h"
 
 #include <errno.h>
 #include <math.h>

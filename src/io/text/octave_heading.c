@@ -1,4 +1,4 @@
-#include "octave_heading.h"
+#include "io/text/octave_heading.h"
 
 #include "io/arrays.h"
 #include "io/failure.h"

@@ -4,7 +4,7 @@
 #define C3L_IO_TEXT_OCTAVE_HEADING_H
 
 #include "io/formats.h"
-#include "numbers.h"
+#include "io/text/numbers.h"
 
 /* A place in a text that ends in '\0', and whose strings may hold any byte. */
 typedef struct cursor {

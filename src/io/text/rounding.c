@@ -1,4 +1,4 @@
-#include "rounding.h"
+#include "io/text/rounding.h"
 
 #include <math.h>
 

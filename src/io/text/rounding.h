@@ -2,7 +2,7 @@
 #ifndef C3L_IO_TEXT_ROUNDING_H
 #define C3L_IO_TEXT_ROUNDING_H
 
-#include "numbers.h"
+#include "io/text/numbers.h"
 
 /* What the numbers seen so far have in common. Starts as {0}. */
 typedef struct digit_tally {
