@@ -46,6 +46,9 @@ void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady
 
     /* The weight is 0 past the user's d states, so the modes lie among those. */
     int64_t d = steady->model.states;
+    discard(be, steady->U);
+    discard(be, steady->variances);
+    discard(be, steady->weight_root);
     steady->U = lasting(be, steady->X.rows, d);
     steady->variances = lasting(be, d, 1);
     matrix U = top_rows(steady->U, d);
@@ -119,24 +122,26 @@ bool small_modes_are_in_doubt(backend *be, const c3l_steady *steady, double ampl
     return noise * (1 + amplification) > slack(be, tolerance, steady);
 }
 
-void require_resolved_modes(backend *be, matrix X_error, double tolerance,
-                            const c3l_steady *steady) {
+bool variances_are_within(backend *be, matrix errors, double more, double tolerance,
+                          const c3l_steady *steady) {
+    abs_entries(be, errors, errors);
+    add(be, -tolerance, steady->variances, errors);
+    return isfinite(norm(be, errors)) &&
+           sum_above(be, errors, slack(be, tolerance, steady) - more).count == 0;
+}
+
+bool modes_are_resolved(backend *be, matrix X_error, double tolerance, const c3l_steady *steady) {
     int64_t start = mark(be);
     matrix U = scratch_copy(be, steady->U);
     matrix errors = scratch_like(be, U);
     if (steady->weight_root.data)
         gemm(be, 1, steady->weight_root, steady->U, 0, U);
     congruence(be, transposed(U), X_error, 0, errors);
-    abs_entries(be, diagonal(errors), diagonal(errors));
-    add(be, -tolerance, steady->variances, diagonal(errors));
     /* The round-off of U lets this much of the largest mode into each of the others. */
     double leak = pow(round_off(steady->variances), 2) * largest_magnitude(be, steady->variances);
-    if (sum_above(be, diagonal(errors), slack(be, tolerance, steady) - leak).count > 0)
-        fail(be->error, C3L_INACCURATE,
-             "the state's variance, %.3g, drowns its small modes in round-off, and they decide the "
-             "bound near the Kalman loss, %.3g; damp A's slowest modes, or raise the tolerance",
-             steady->loss_prior, steady->loss_kalman);
+    bool resolved = variances_are_within(be, diagonal(errors), leak, tolerance, steady);
     release_to(be, start);
+    return resolved;
 }
 
 /* A full weight whose entries span many decades loses its small directions in the root, and they

@@ -16,11 +16,16 @@ bool small_modes_matter(backend *be, const c3l_steady *steady, double tolerance)
 void resolve_small_modes(backend *be, double_double X, double tolerance, c3l_steady *steady);
 
 /* Extended precision has round-off too, and X's equation amplifies it. Where that may matter, the
- * second takes a measure of the error of the X that was decomposed, and fails if it does. */
+ * second takes a measure of the error of the X that was decomposed, and says whether it is
+ * harmless. */
 bool small_modes_are_in_doubt(backend *be, const c3l_steady *steady, double amplification,
                               double tolerance);
-void require_resolved_modes(backend *be, matrix X_error, double tolerance,
-                            const c3l_steady *steady);
+bool modes_are_resolved(backend *be, matrix X_error, double tolerance, const c3l_steady *steady);
+
+/* Whether these errors of the variances, each plus `more`, leave every bound within the tolerance.
+ * Overwrites them. */
+bool variances_are_within(backend *be, matrix errors, double more, double tolerance,
+                          const c3l_steady *steady);
 
 /* Fails if the variances do not add up to X's trace against the weight. */
 void require_whole_variance(backend *be, matrix weight, double tolerance, const c3l_steady *steady);

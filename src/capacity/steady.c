@@ -1,3 +1,4 @@
+#include "capacity/graded_modes.h"
 #include "capacity/modes.h"
 #include "equations/dense/stein.h"
 
@@ -15,10 +16,11 @@ static void solve_filter(backend *be, model system, double tolerance, c3l_steady
     steady->residual_riccati = result.residual;
 }
 
-/* X = A X A' + L V L'. The paper's Sigma - M cancels when the sensors are poor. Returns by what
- * share of Sigma the filter's round-off, which this equation amplifies, may have moved X. */
-static double solve_estimate_covariance(backend *be, matrix A, double tolerance,
-                                        c3l_steady *steady) {
+/* X = A X A' + L V L'. The paper's Sigma - M cancels when the sensors are poor. The error is the
+ * share of Sigma by which the filter's round-off, which this equation amplifies, may have moved X.
+ */
+static verdict solve_estimate_covariance(backend *be, matrix A, double tolerance,
+                                         c3l_steady *steady) {
     int64_t start = mark(be);
     filter f = steady->filter;
     stein equation = {
@@ -27,7 +29,6 @@ static double solve_estimate_covariance(backend *be, matrix A, double tolerance,
     steady->X = lasting(be, A.rows, A.rows);
     verdict result = stein_solve(be, equation, tolerance, steady->X);
     discard(be, f.innovation);
-    require_stein_solved(be, "A", result);
     steady->residual_lyapunov = result.residual;
 
     /* Exactly, L V L' + M - P is 0. */
@@ -42,13 +43,13 @@ static double solve_estimate_covariance(backend *be, matrix A, double tolerance,
         relative_in(be, scale, equation.Q, Sigma) +
         (steady->residual_riccati + DBL_EPSILON) * relative_in(be, scale, f.P, Sigma);
     release_to(be, start);
-    return round_off == 0 ? 0 : round_off * (1 + result.amplification);
+    result.error = round_off == 0 ? 0 : round_off * (1 + result.amplification);
+    return result;
 }
 
-/* Sigma - M - X, from Sigma's own equation, in which the filter plays no part. Returns how much
- * that equation amplifies round-off. */
-static double remainder_of_X(backend *be, const c3l_steady *steady, double_double X,
-                             matrix remainder) {
+/* Sigma - M - X, from Sigma's own equation, in which the filter plays no part. */
+static verdict remainder_of_X(backend *be, const c3l_steady *steady, double_double X,
+                              matrix remainder) {
     int64_t start = mark(be);
     double_double Sigma = dd_copy(be, X.high);
     dd_add(be, 1, steady->filter.M, Sigma);
@@ -56,18 +57,18 @@ static double remainder_of_X(backend *be, const c3l_steady *steady, double_doubl
         dd_add(be, 1, X.low, Sigma);
     stein equation = {.A = steady->model.A, .Q = steady->model.Q, .phase = "refining"};
     verdict result = stein_remainder(be, equation, Sigma, remainder);
-    require_stein_solved(be, "A", result);
     release_to(be, start);
-    return result.amplification;
+    return result;
 }
 
 /* A remainder has only a few digits, so a large one takes more passes. */
-static void correct_X(backend *be, double tolerance, c3l_steady *steady) {
+static bool correct_X(backend *be, double tolerance, c3l_steady *steady) {
     enum { MOST_PASSES = 5 };
     matrix remainder = scratch_like(be, steady->X);
     double share = INFINITY;
-    for (int pass = 0; pass < MOST_PASSES && !failed(be); pass++) {
-        remainder_of_X(be, steady, exactly(steady->X), remainder);
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        if (remainder_of_X(be, steady, exactly(steady->X), remainder).outcome != SOLVED)
+            break;
         double size = norm(be, remainder);
         share = size == 0 ? 0 : size / (norm(be, steady->X) + norm(be, steady->filter.M));
         if (is_negligible(share, tolerance))
@@ -75,33 +76,59 @@ static void correct_X(backend *be, double tolerance, c3l_steady *steady) {
         add(be, 1, remainder, steady->X);
     }
     discard(be, remainder);
-    if (!(share <= tolerance))
-        fail(be->error, C3L_INACCURATE,
-             "the state's covariance is uncertain by %.2g of its size, as A magnifies round-off; "
-             "damp A's slowest modes, or raise the tolerance",
-             share);
+    return share <= tolerance;
 }
 
-static void refine_small_modes(backend *be, double tolerance, c3l_steady *steady) {
+static bool refine_small_modes(backend *be, double tolerance, c3l_steady *steady) {
     double_double X = {steady->X, scratch_like(be, steady->X)};
-    double amplification = remainder_of_X(be, steady, exactly(X.high), X.low);
+    verdict result = remainder_of_X(be, steady, exactly(X.high), X.low);
+    if (result.outcome != SOLVED)
+        return false;
     resolve_small_modes(be, X, tolerance, steady);
-    if (small_modes_are_in_doubt(be, steady, amplification, tolerance)) {
-        remainder_of_X(be, steady, X, X.low);
-        require_resolved_modes(be, X.low, tolerance, steady);
-    }
+    return !small_modes_are_in_doubt(be, steady, result.amplification, tolerance) ||
+           (remainder_of_X(be, steady, X, X.low).outcome == SOLVED &&
+            modes_are_resolved(be, X.low, tolerance, steady));
+}
+
+/* From an X whose error may be `doubt`. False if extended precision is not enough. */
+static bool resolve_modes(backend *be, double doubt, double tolerance, c3l_steady *steady) {
+    if (!is_negligible(doubt, tolerance) && !correct_X(be, tolerance, steady))
+        return false;
+    find_modes(be, steady->model.weight, tolerance, steady);
+    if (small_modes_matter(be, steady, tolerance))
+        return refine_small_modes(be, tolerance, steady);
+    drop_round_off(be, steady->variances);
+    return true;
+}
+
+/* Of Sigma's equation, over Sigma's size. */
+static double lyapunov_residual(backend *be, const c3l_steady *steady) {
+    matrix Sigma = scratch_copy(be, steady->X), E = scratch_like(be, Sigma);
+    add(be, 1, steady->filter.M, Sigma);
+    combine(be, 1, steady->model.Q, -1, Sigma, E);
+    congruence(be, steady->model.A, Sigma, 1, E);
+    return relative(be, E, Sigma);
+}
+
+/* Round-off scatters a cluster of eigenvalues, so the Schur form can call a stable A unstable. A
+ * large one is not given a second opinion, which would delay the usual, true message. */
+static bool may_be_stable(verdict result, int64_t states) {
+    return result.outcome != UNSTABLE || (result.radius < 1.25 && states <= 128);
 }
 
 void solve_steady_whole(backend *be, double tolerance, c3l_steady *steady) {
     solve_filter(be, steady->model, tolerance, steady);
-    double doubt = solve_estimate_covariance(be, steady->model.A, tolerance, steady);
-    if (!is_negligible(doubt, tolerance))
-        correct_X(be, tolerance, steady);
-    find_modes(be, steady->model.weight, tolerance, steady);
-    if (small_modes_matter(be, steady, tolerance))
-        refine_small_modes(be, tolerance, steady);
-    else
-        drop_round_off(be, steady->variances);
+    verdict result = solve_estimate_covariance(be, steady->model.A, tolerance, steady);
+    if (result.outcome != SOLVED || !resolve_modes(be, result.error, tolerance, steady)) {
+        if (may_be_stable(result, steady->X.rows) && find_graded_modes(be, tolerance, steady)) {
+            steady->residual_lyapunov = lyapunov_residual(be, steady);
+        } else {
+            require_stein_solved(be, "A", result);
+            fail(be->error, C3L_INACCURATE,
+                 "the state's variance drowns its small modes in round-off, and they decide the "
+                 "bound near the Kalman loss; damp A's slowest modes, or raise the tolerance");
+        }
+    }
     require_whole_variance(be, steady->model.weight, tolerance, steady);
     report_progress(be, "modes", 1);
 }

@@ -2,6 +2,18 @@
  * rounding in any GEMM, and the rest is 2^20 times smaller. It costs three GEMMs. */
 #include "linalg/double_double.h"
 
+double_double dd_zeros(backend *be, int64_t rows, int64_t cols) {
+    double_double C = {scratch(be, rows, cols), scratch(be, rows, cols)};
+    fill(be, 0, C.high);
+    fill(be, 0, C.low);
+    return C;
+}
+
+void dd_assign(backend *be, double_double from, double_double to) {
+    copy(be, from.high, to.high);
+    copy(be, from.low, to.low);
+}
+
 double_double dd_copy(backend *be, matrix A) {
     double_double C = {scratch_copy(be, A), scratch_like(be, A)};
     fill(be, 0, C.low);
@@ -77,10 +89,33 @@ void dd_add_product(backend *be, double sign, double_double A, double_double B, 
 }
 
 double_double dd_product(backend *be, double_double A, double_double B) {
-    double_double C = {scratch(be, A.high.rows, B.high.cols),
-                       scratch(be, A.high.rows, B.high.cols)};
-    fill(be, 0, C.high);
-    fill(be, 0, C.low);
+    double_double C = dd_zeros(be, A.high.rows, B.high.cols);
     dd_add_product(be, 1, A, B, C);
+    return C;
+}
+
+/* The two products that the first splitting leaves are split again. */
+void dd_add_fine_product(backend *be, double sign, double_double A, double_double B,
+                         double_double C) {
+    int64_t start = mark(be);
+    matrix factors = inner_balance(be, A.high, B.high);
+    double_double left = dd_transposed(split_columns(be, factors, exactly(transposed(A.high))));
+    invert_entries(be, factors, factors);
+    double_double right = split_columns(be, factors, exactly(B.high));
+
+    dd_add(be, sign, product(be, left.high, right.high), C);
+    dd_add_product(be, sign, exactly(left.high), exactly(right.low), C);
+    add(be, 1, right.low, right.high);
+    dd_add_product(be, sign, exactly(left.low), exactly(right.high), C);
+    if (A.low.data)
+        dd_add(be, sign, product(be, A.low, B.high), C);
+    if (B.low.data)
+        dd_add(be, sign, product(be, A.high, B.low), C);
+    release_to(be, start);
+}
+
+double_double dd_fine_product(backend *be, double_double A, double_double B) {
+    double_double C = dd_zeros(be, A.high.rows, B.high.cols);
+    dd_add_fine_product(be, 1, A, B, C);
     return C;
 }
