@@ -1,5 +1,6 @@
 c3l_test_program(test_random_systems
-  SOURCES exact.c hard_plants.c quad.c random_systems.c routes.c LIBRARIES c3l_test_support c3l)
+  SOURCES autoregressive.c exact.c hard_plants.c quad.c random_systems.c routes.c
+  LIBRARIES c3l_test_support c3l)
 c3l_test(random_systems PROGRAM test_random_systems)
 
 set(heap LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free)

@@ -46,6 +46,27 @@ static bool sum_series_closely(quads A, quads *X) {
     return true;
 }
 
+/* The same where they lose nearly all. The coordinates whiten the
+ * same sum for X's diagonal, so that no power is large in them. */
+static bool sum_series_whitened(quads A, quads *X) {
+    quads identity = quads_identity(A.rows), T = identity, sizes = identity;
+    for (int64_t i = 0; i < A.rows; i++)
+        AT(sizes, i, i) = AT(*X, i, i) > 0 ? AT(*X, i, i) : 1;
+    long double size = 1;
+    for (int step = 0; step < 70 && size > 1e-40L && isfinite(size); step++) {
+        quads L = quads_root(sizes);
+        T = quads_product(T, L);
+        A = quads_solve(L, quads_product(A, L));
+        *X = quads_solve(L, quads_transpose(quads_solve(L, *X)));
+        *X = quads_sum(*X, 1, quads_congruence(A, *X));
+        sizes = quads_sum(identity, 1, quads_congruence(A, identity));
+        A = quads_product(A, A);
+        size = quads_norm(A);
+    }
+    *X = quads_congruence(T, *X);
+    return size <= 1e-40L;
+}
+
 static quads innovation_covariance(const exact_plant *p, quads P) {
     return quads_sum(p->R, 1, quads_congruence(p->C, P));
 }
@@ -87,10 +108,13 @@ exact_answer solve_exactly(exact_plant p, const quads *guess) {
     quads L = gain_at(&p, answer.P);
     quads kept = quads_sum(quads_identity(p.A.rows), -1, quads_product(L, p.C));
     quads M = quads_sum(quads_congruence(kept, answer.P), 1, quads_congruence(L, p.R));
-    quads X = quads_congruence(L, innovation_covariance(&p, answer.P));
-    quads Sigma = p.Q;
-    answer.has_bound = sum_series_closely(p.A, &X) && sum_series_closely(p.A, &Sigma) &&
-                       agree(quads_sum(X, 1, M), Sigma);
+    quads X;
+    for (int way = 0; way < 2 && !answer.has_bound; way++) {
+        bool (*sum)(quads, quads *) = way == 0 ? sum_series_whitened : sum_series_closely;
+        quads Sigma = p.Q;
+        X = quads_congruence(L, innovation_covariance(&p, answer.P));
+        answer.has_bound = sum(p.A, &X) && sum(p.A, &Sigma) && agree(quads_sum(X, 1, M), Sigma);
+    }
     if (answer.has_bound) {
         answer.loss_kalman = quads_trace(M);
         answer.modes = quads_eigenvalues(X);

@@ -52,7 +52,7 @@ quads quads_congruence(quads A, quads X) {
     return C;
 }
 
-/* A definite matrix needs no pivoting. */
+/* A definite or triangular matrix needs no pivoting. */
 quads quads_solve(quads definite, quads B) {
     for (int64_t k = 0; k < B.rows; k++)
         for (int64_t i = 0; i < B.rows; i++) {
@@ -70,6 +70,18 @@ quads quads_solve(quads definite, quads B) {
 static quad root(quad x) {
     quad guess = sqrtl((long double)x);
     return (guess + x / guess) / 2;
+}
+
+quads quads_root(quads definite) {
+    quads L = {.rows = definite.rows, .cols = definite.rows};
+    for (int64_t i = 0; i < L.rows; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            quad rest = AT(definite, i, j);
+            for (int64_t k = 0; k < j; k++)
+                rest -= AT(L, i, k) * AT(L, j, k);
+            AT(L, i, j) = i == j ? root(rest) : rest / AT(L, j, j);
+        }
+    return L;
 }
 
 static void turn(quad cosine, quad sine, quad *x, quad *y) {

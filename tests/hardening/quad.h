@@ -26,6 +26,7 @@ quads quads_sum(quads A, quad factor, quads B); /* A + factor B */
 quads quads_product(quads A, quads B);
 quads quads_congruence(quads A, quads X); /* A X A' */
 quads quads_solve(quads definite, quads B);
+quads quads_root(quads definite);         /* Cholesky's */
 quads quads_eigenvalues(quads symmetric); /* a column, descending */
 quad quads_trace(quads A);
 long double quads_norm(quads A);

@@ -46,8 +46,18 @@ void solve_equations(void) {
     c3l_system_destroy(system);
 }
 
+/* Modes on the unit circle: one found by the zero pattern, and one by its eigenvector. */
+static void solve_marginal_equation(void) {
+    dense A = dense_of(3, 3, (double[]){0.75, 0.25, 0, 0.25, 0.75, 0, 0, 0, -1});
+    dense Q = dense_of(3, 3, (double[]){1, -1, 0, -1, 1, 0, 0, 0, 0});
+    plant p = {A, dense_of(3, 1, (double[]){1, 0, 1}), Q, dense_identity(1)};
+    c3l_array X = RESULT(3, 3);
+    INSIST(c3l_dare_solve(context, VIEWS(p), NONE, NULL, X, NULL));
+}
+
 /* The first takes Newton's method from a wider shift, and the second the Schur form. */
 void solve_hard_equations(void) {
+    solve_marginal_equation();
     plant undriven = scalar_plant(2, 1, 0, 1);
     c3l_array X = RESULT(1, 1);
     INSIST(c3l_dare_solve(context, VIEWS(undriven), NONE, NULL, X, NULL));
