@@ -155,7 +155,7 @@ Test(allocate, stacks_mean_what_a_system_means) {
     expect_close(number(run_json("allocate f.json --nats 2 --noise input"), "loss_bound"), expected,
                  1e-13);
     expect_phrases(run_summary("allocate f.json --nats 2 --noise input"),
-                   "Used A, C, Q, R, B, loss_weight|Ignored note");
+                   "Used A, C, Q, R, loss_weight, B|Ignored note");
     char members[256];
     (void)snprintf(members, sizeof members,
                    "'A': [[[%.17g]], [[%.17g]]], 'C': 1, 'Q': %.17g, 'R': 1, 'Ts': 0", -M_LN2,
@@ -216,8 +216,8 @@ Test(allocate, a_file_that_is_no_fleet_is_refused) {
          "c is a vector of length 3|2 subsystems"},
         {"f.json", "{\"a\": [0.5, 0.1], \"c\": 1, \"q\": 1, \"r\": 1, \"name\": [7]}",
          "1 name for 2 subsystems"},
-        {"f.json", "{\"A\": [[[0.5]]], \"C\": 1, \"Q\": 1, \"R\": 1, \"weight\": 2}",
-         "weight|loss_weight"}};
+        {"f.json", "{\"A\": [[[0.5]], [[0.2]]], \"C\": 1, \"Q\": 1, \"R\": 1, \"weight\": [1, 2]}",
+         "weight is a vector|loss_weight"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_text(cases[i][0], cases[i][1]);
         expect_refusal(2, cases[i][2], "allocate %s --bits 1", cases[i][0]);

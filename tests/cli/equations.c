@@ -44,7 +44,7 @@ Test(equations, dare_takes_vectors_a_cross_term_and_an_indefinite_q) {
     expect_matrix(load("out.npz", "X"), dense_of(2, 2, (double[]){(1 + sqrt(5)) / 2, 0, 0, -1}),
                   1e-13);
     write_json("s.json", "'A': 0.5, 'B': [[1, 2]], 'Q': 1, 'R': 1, 'S': 1");
-    expect_refusal(2, "S is one number|1 x 2, as B is", "dare s.json");
+    expect_value(run_json("dare s.json --out out.npz"), "ignored", "[\"S\"]");
 }
 
 /* With A = 0, X is Q. */

@@ -21,6 +21,7 @@ static void expect_invalid(const char *members, const char *phrases) {
 
 Test(refusals, missing_matrix) {
     expect_invalid(TWO_STATES ", 'Q': 1, 'Rn': 1", "s.json|R is missing|Sigma_nu|Rn");
+    write_json("s.json", TWO_STATES ", 'Q': 1, 'R': 1");
     expect_refusal(2, "s.json|B is missing|A, B, Q and R", "dare s.json");
 }
 

@@ -116,9 +116,9 @@ Test(system_file, a_noise_input_that_does_not_fit_is_refused) {
     expect_invalid(THREE_INPUTS ", 'Q': [2, 2]", "--noise input", "Q|3 noise inputs");
     expect_invalid(THREE_INPUTS ", 'Q': [1, 2, 3]", "--noise state", "Q|2 states");
     expect_invalid(THREE_INPUTS ", 'Q': [1, 2, 3, 4]", "", "2 x 2 for the state|3 x 3");
-    expect_invalid(TWO_STATES ", 'R': 3, 'Q': 2, 'B': [[1, 2]]", "", "B is 1 x 2|--noise state");
-    expect_invalid(PLAIN ", 'B': 'text'", "", "B|--noise state");
-    expect_same(PLAIN ", 'B': 'text'", "--noise state", PLAIN);
+    expect_invalid(TWO_STATES ", 'R': 3, 'Q': 2, 'B': [[1, 2]]", "",
+                   "B is 1 x 2|transpose|--ignore B");
+    expect_same(PLAIN ", 'B': 'text'", "", PLAIN);
 }
 
 #define DECAY "'A': -2, 'C': 1, 'R': 3"

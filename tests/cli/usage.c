@@ -43,7 +43,7 @@ Test(usage, a_bad_line_is_refused_with_its_cause) {
         {"solve s.json --bits 1 --json=yes", "--json takes no value"},
         {"solve s.json --bits 1 --states 3", "--states does not apply to solve"},
         {"info --tolerance 1e-6", "--tolerance does not apply to info"},
-        {"lyap s.json --out x.npz --noise state", "--noise does not apply to lyap"},
+        {"dare s.json --out x.npz --noise state", "--noise does not apply to dare"},
         {"kalman s.json", "kalman needs --out FILE"},
         {"solve s.json --bits 1 --continuous", "--continuous needs --dt T"},
         {"solve s.json --bits 1 --dt 1", "--dt needs --continuous"},

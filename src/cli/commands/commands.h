@@ -1,4 +1,4 @@
-/* Every command, each defined in the file of its name. */
+/* Every command, each defined in the file of its name or in equations.c. */
 #ifndef C3L_CLI_COMMANDS_COMMANDS_H
 #define C3L_CLI_COMMANDS_COMMANDS_H
 
@@ -15,6 +15,7 @@ extern const command score_command;
 extern const command figures_command;
 extern const command kalman_command;
 extern const command dare_command;
+extern const command care_command;
 extern const command lyap_command;
 extern const command example_command;
 extern const command info_command;

@@ -2,6 +2,7 @@
 
 #include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
+#include "cli/frame/objects.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/agent_file.h"
@@ -24,22 +25,8 @@ static const char *const COLUMNS[][2] = {
     {"theorem3", "step_theorem3"},
 };
 enum { COLUMN_COUNT = sizeof COLUMNS / sizeof *COLUMNS };
-
-static json_t *as_step(double step) {
-    return step > 0 ? report_whole(step) : json_null();
-}
-
-static const struct {
-    const char *name;
-    json_t *(*convert)(double value);
-} TOTALS[] = {
-    {"steps", report_whole},
-    {"total_loss_prior", report_real},
-    {"total_loss_kalman", report_real},
-    {"total_loss_bound", report_real},
-    {"theorem3", report_boolean},
-    {"first_failing_step", as_step},
-};
+static const char OF_ONE_STEP[] =
+    "loss_prior|loss_kalman|loss_bound|water_level|active_modes|step_theorem3";
 
 static bool fill_table(cli_job *job, c3l_horizon *horizon, int64_t steps, double *values) {
     /* The bar follows the rows, and not each call's phases. */
@@ -71,11 +58,9 @@ static bool find_bound(cli_job *job, const c3l_system *system, double nats, int6
     bool ok = job_check(job, c3l_horizon_create(system, nats, job->options, &horizon)) &&
               (job_has(job, &FLAG_OUT) ? tabulate(job, horizon, steps)
                                        : job_check(job, c3l_horizon_advance(horizon, steps)));
-    for (size_t i = 0; ok && i < sizeof TOTALS / sizeof *TOTALS; i++) {
-        double value = 0;
-        ok = job_check(job, c3l_horizon_get_number(horizon, TOTALS[i].name, &value));
-        report_set(job->report, TOTALS[i].name, TOTALS[i].convert(value));
-    }
+    ok = ok && object_report_numbers(job, "horizon", horizon, OF_ONE_STEP);
+    if (report_is_true(job->report, "theorem3"))
+        report_set(job->report, "first_failing_step", json_null());
     c3l_horizon_destroy(horizon);
     return ok && report_context_text(job, "device");
 }

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/commands/simulate_plot.h"
+#include "cli/frame/objects.h"
 #include "cli/frame/plot.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
@@ -51,14 +52,10 @@ static bool add_system(cli_job *job, c3l_agent_kind kind, c3l_simulation *simula
 
 static bool add_fleet(cli_job *job, const char *path, c3l_simulation *simulation) {
     fleet_file file;
-    bool ok = fleet_file_read(&file, job, path);
-    if (ok) {
-        const c3l_array *of = file.arrays;
-        ok = job_check(job, (file.is_of_scalars ? c3l_simulation_add_scalars : c3l_simulation_add)(
-                                simulation, of[FLEET_A], of[FLEET_C], of[FLEET_Q], of[FLEET_R],
-                                of[FLEET_WEIGHT]));
-        report_append(job->report, "files", json_incref(file.report));
-    }
+    bool ok =
+        fleet_file_read(&file, job, path) &&
+        system_check(job, file.report, c3l_simulation_add_model(simulation, file.source.model));
+    report_append(job->report, "files", json_incref(file.report));
     job->items = (job_items){.count = 1};
     fleet_file_close(&file);
     return ok;
@@ -91,19 +88,8 @@ static bool check_fingerprint(cli_job *job, const c3l_agent *agent,
 }
 
 static bool report_results(cli_job *job, const c3l_agent *agent, const c3l_simulation *simulation) {
-    static const struct {
-        const char *name;
-        json_t *(*convert)(double value);
-    } NUMBERS[] = {{"steps", report_whole},
-                   {"runs", report_whole},
-                   {"loss", report_real},
-                   {"loss_stderr", report_real}};
-    for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
-        double value = 0;
-        if (!job_check(job, c3l_simulation_get_number(simulation, NUMBERS[i].name, &value)))
-            return false;
-        report_set(job->report, NUMBERS[i].name, NUMBERS[i].convert(value));
-    }
+    if (!object_report_numbers(job, "simulation", simulation, "fingerprint|points|traced"))
+        return false;
     report_set(job->report, "loss_predicted", report_real(agent_number(agent, "loss")));
     report_set(job->report, "loss_bound", report_real(agent_number(agent, "loss_bound")));
     return report_context_text(job, "device");

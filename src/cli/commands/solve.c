@@ -2,6 +2,7 @@
 
 #include "cli/commands/capacity.h"
 #include "cli/commands/solve_summary.h"
+#include "cli/frame/objects.h"
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/inputs/agent_file.h"
@@ -15,75 +16,11 @@ static const flag_spec FLAG_WITHIN = {
 typedef struct solution {
     c3l_steady *steady;
     c3l_bound *bound;
+    c3l_kalman *filter; /* in place of those two, if there is no steady state */
     c3l_agent *agent;
     double target;
     double nats; /* the capacity of the bound */
 } solution;
-
-typedef enum owner { OF_STEADY, OF_BOUND } owner;
-typedef enum extent { NONE, STATES, OUTPUTS } extent;
-
-static const struct array_spec {
-    const char *name;
-    owner from;
-    extent columns;
-} ARRAYS[] = {
-    {"Sigma", OF_STEADY, STATES}, {"P", OF_STEADY, STATES},      {"M", OF_STEADY, STATES},
-    {"K", OF_STEADY, STATES},     {"L", OF_STEADY, OUTPUTS},     {"eigenvalues", OF_STEADY, NONE},
-    {"U", OF_STEADY, STATES},     {"mode_nats", OF_BOUND, NONE}, {"state_nats", OF_BOUND, NONE},
-    {"F", OF_BOUND, STATES},      {"Psi", OF_BOUND, STATES},
-};
-
-static const struct number_spec {
-    const char *name;
-    owner from;
-    json_t *(*convert)(double value);
-} NUMBERS[] = {
-    {"loss_prior", OF_STEADY, report_real},       {"loss_kalman", OF_STEADY, report_real},
-    {"loss_bound", OF_BOUND, report_real},        {"water_level", OF_BOUND, report_real},
-    {"active_modes", OF_BOUND, report_whole},     {"theorem6", OF_BOUND, report_boolean},
-    {"residual_riccati", OF_STEADY, report_real}, {"residual_lyapunov", OF_STEADY, report_real},
-};
-
-static bool report_numbers(cli_job *job, const solution *solved) {
-    for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
-        const struct number_spec *spec = &NUMBERS[i];
-        double value = 0;
-        if (!job_check(job, spec->from == OF_BOUND
-                                ? c3l_bound_get_number(solved->bound, spec->name, &value)
-                                : c3l_steady_get_number(solved->steady, spec->name, &value)))
-            return false;
-        report_set(job->report, spec->name, spec->convert(value));
-    }
-    return report_context_text(job, "device");
-}
-
-/* The vectors go in the report, and with --out every array goes in the file. */
-static bool deliver_array(cli_job *job, const solution *solved, const struct array_spec *spec) {
-    double sizes[OUTPUTS + 1] = {0};
-    c3l_steady_get_number(solved->steady, "states", &sizes[STATES]);
-    c3l_steady_get_number(solved->steady, "outputs", &sizes[OUTPUTS]);
-    result array = {spec->name, (int64_t)sizes[STATES], (int64_t)sizes[spec->columns], NULL};
-    c3l_array slot;
-    bool ok = result_begin(job, &array, &slot) &&
-              job_check(job, spec->from == OF_BOUND
-                                 ? c3l_bound_get_array(solved->bound, spec->name, slot)
-                                 : c3l_steady_get_array(solved->steady, spec->name, slot));
-    for (int64_t i = 0; ok && spec->columns == NONE && i < array.rows; i++)
-        report_append(job->report, spec->name, report_real(array.values[i]));
-    ok = ok && (!job_has(job, &FLAG_OUT) || result_end(job, &array));
-    result_free(&array);
-    return ok;
-}
-
-static bool deliver_arrays(cli_job *job, const solution *solved) {
-    for (size_t i = 0; i < sizeof ARRAYS / sizeof *ARRAYS; i++) {
-        bool is_wanted = ARRAYS[i].columns == NONE || job_has(job, &FLAG_OUT);
-        if (is_wanted && !deliver_array(job, solved, &ARRAYS[i]))
-            return false;
-    }
-    return true;
-}
 
 static bool has_target(const cli_job *job) {
     return job_has(job, &FLAG_TARGET_LOSS) || job_has(job, &FLAG_WITHIN);
@@ -103,7 +40,6 @@ static bool find_bound_for_target(cli_job *job, solution *solved) {
 }
 
 static bool find_bound(cli_job *job, solution *solved) {
-    solved->nats = capacity_given(job);
     bool ok = has_target(job)
                   ? find_bound_for_target(job, solved)
                   : job_check(job, c3l_bound_solve(solved->steady, solved->nats, &solved->bound));
@@ -122,11 +58,50 @@ static bool design_for_target(cli_job *job, solution *solved) {
 }
 
 static bool find_agent(cli_job *job, solution *solved) {
-    if (job_has(job, &FLAG_BOUND_ONLY))
+    if (job_has(job, &FLAG_BOUND_ONLY) || solved->filter)
         return true;
     return has_target(job) ? design_for_target(job, solved)
                            : job_check(job, c3l_agent_design(solved->steady, solved->nats,
                                                              job->options, &solved->agent));
+}
+
+/* At unlimited capacity the Kalman filter is the best agent, and it needs no steady state. */
+static bool find_filter(cli_job *job, const c3l_system *system, solution *solved) {
+    job->why = (failure){0};
+    job->refusal = C3L_OK;
+    if (!system_check(job, job->report, c3l_kalman_solve(system, job->options, &solved->filter)) ||
+        !job_check(job, c3l_agent_design_filter(system, job->options, &solved->agent)))
+        return false;
+    report_set(job->report, "capacity_bound_nats", json_null());
+    report_set(job->report, "loss_prior", json_null());
+    report_set(job->report, "loss_kalman", report_real(agent_number(solved->agent, "loss")));
+    report_set(job->report, "loss_bound", report_real(agent_number(solved->agent, "loss_bound")));
+    return true;
+}
+
+static bool find_limits(cli_job *job, const c3l_system *system, solution *solved) {
+    solved->nats = capacity_given(job);
+    if (system_solve_steady(job, system, &solved->steady))
+        return find_bound(job, solved);
+    return job->refusal == C3L_UNSTABLE && isinf(solved->nats) && find_filter(job, system, solved);
+}
+
+static bool report_numbers(cli_job *job, const solution *solved) {
+    bool ok = solved->filter ? object_report_numbers(job, "kalman", solved->filter, NULL)
+                             : object_report_numbers(job, "steady", solved->steady, NULL) &&
+                                   object_report_numbers(job, "bound", solved->bound, NULL);
+    capacity_report(job, solved->nats);
+    report_set(job->report, "agent",
+               ok && !job_has(job, &FLAG_BOUND_ONLY) ? report_design(solved->agent) : json_null());
+    return ok && report_context_text(job, "device");
+}
+
+static bool write_arrays(cli_job *job, const solution *solved) {
+    const char *omitted =
+        system_is_correlated(job) ? "state_blocks|state_groups" : "state_blocks|state_groups|J";
+    return solved->filter ? object_write_arrays(job, "kalman", solved->filter, omitted)
+                          : object_write_arrays(job, "steady", solved->steady, omitted) &&
+                                object_write_arrays(job, "bound", solved->bound, NULL);
 }
 
 static bool run(cli_job *job) {
@@ -135,20 +110,18 @@ static bool run(cli_job *job) {
     double started = seconds_now();
     bool ok = system_file_read(job, FOR_STEADY_STATE, &system);
     double was_read = seconds_now();
-    ok = ok && system_solve_steady(job, system, &solved.steady);
+    ok = ok && find_limits(job, system, &solved);
     c3l_system_destroy(system);
-    ok = ok && find_bound(job, &solved);
     double was_bounded = seconds_now();
     ok = ok && find_agent(job, &solved);
     double designing = solved.agent ? seconds_now() - was_bounded : 0;
-    capacity_report(job, solved.nats);
     ok = ok && report_numbers(job, &solved);
-    report_set(job->report, "agent", solved.agent ? report_design(solved.agent) : json_null());
     report_set(job->report, "seconds",
                json_pack("{sf sf sf}", "read", was_read - started, "bound",
                          seconds_now() - was_read - designing, "agent", designing));
-    ok = ok && deliver_arrays(job, &solved) && agent_file_write(job, &FLAG_AGENT, solved.agent);
+    ok = ok && write_arrays(job, &solved) && agent_file_write(job, &FLAG_AGENT, solved.agent);
     c3l_agent_destroy(solved.agent);
+    c3l_kalman_destroy(solved.filter);
     c3l_bound_destroy(solved.bound);
     c3l_steady_destroy(solved.steady);
     return ok;
@@ -159,15 +132,18 @@ const command solve_command = {
     .usage = "SYSTEM (--bits B | --nats B | --target-loss L |\n"
              "                 --within PERCENT) [--bound-only] [--agent FILE] [--out FILE]",
     .purpose = "Find the least loss for a capacity, and design an agent",
-    .details = "Finds the least steady-state loss of any agent that retains B bits or nats about "
-               "its history, and how that capacity is best spread. Then designs an agent, which "
-               "--agent writes, and gives its exact loss. Given a target loss instead, finds the "
-               "capacity that any agent must have, and one that suffices. "
-               "SYSTEM is a .npz, .mat or .json file, or a folder with a .csv, "
-               ".txt, .npy or .mtx file for each matrix. It holds A, C, Q and R of the model "
-               "theta' = A theta + N(0, Q), Y = C theta + N(0, R), and optionally the loss's "
-               "weight. A covariance or weight may be a number (that multiple of I) or a vector "
-               "(a diagonal).",
+    .details =
+        "Finds the least steady-state loss of any agent that retains B bits or nats about "
+        "its history, and how that capacity is best spread. Then designs an agent, which "
+        "--agent writes, and gives its exact loss. Given a target loss instead, finds the "
+        "capacity that any agent must have, and one that suffices. "
+        "SYSTEM is a .npz, .mat or .json file, or a folder with a .csv, "
+        ".txt, .npy or .mtx file for each matrix. It holds A, C, Q and R of the model "
+        "E theta' = A theta + G w, Y = C theta + H w + v, where w has the covariance Q and v "
+        "has R. Optional are E, G and H (or B and D: see --noise), the covariance S (or N) "
+        "of w with v, and the loss's weight. A covariance or weight may be a number (that "
+        "multiple of I) or a vector (a diagonal). A must be stable, unless the capacity is "
+        "inf.",
     .example = "plant.mat --bits 16 --agent agent.npz",
     .operand = "SYSTEM",
     .flags = FLAGS(&FLAG_BITS, &FLAG_NATS, &FLAG_TARGET_LOSS, &FLAG_WITHIN, &FLAG_BOUND_ONLY,

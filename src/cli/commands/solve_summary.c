@@ -136,7 +136,12 @@ void solve_summarize(const cli_job *job) {
     capacity_summarize(job);
     print_losses(job);
     print_allocation(job);
-    print_theorem(job);
+    if (json_object_get(report, "theorem6"))
+        print_theorem(job);
+    else
+        text_print_row("Unstable", "the state has no steady covariance, so only unlimited capacity "
+                                   "keeps the loss finite.");
+    system_summarize_marginal(job, "the filter");
     if (!job_has(job, &FLAG_BOUND_ONLY))
         print_agent(job);
     text_print_row("Solved", "on %s in %.2f s, after %.2f s of reading; residuals up to %.0e",

@@ -1,42 +1,63 @@
-/* The matrices that a command takes from its file. They are found and measured first, and read only
- * once their shapes are known to fit each other and the memory. */
+/* The named entries of a command's file. They are found and measured first, and read only once
+ * their shapes are known to fit each other and the memory. */
 #ifndef C3L_CLI_INPUTS_INPUT_H
 #define C3L_CLI_INPUTS_INPUT_H
 
 #include "cli/frame/job.h"
 
+extern const flag_spec FLAG_IGNORE;
+
 /* A number counts as 1 x 1, and a one-dimensional array as one row. */
 typedef struct input {
-    const char *name; /* as the file spells it; NULL if it is absent or ignored */
+    const char *name; /* as the file spells it; NULL if it is absent */
     int64_t entry;
     io_shape shape; /* as the file has it */
     int64_t rows, columns;
+    int64_t items; /* 0 unless it is a stack */
     io_array array;
 } input;
 
-enum { MAX_INPUTS = 8 };
-
+/* A file of arrays, or the columns of a table. */
 typedef struct input_file {
     cli_job *job;
-    const char *wanted; /* the matrices that the command needs, for when one is missing */
     io_source *source;
-    input inputs[MAX_INPUTS]; /* indexed by the command's own enum */
+    io_table *table;
+    json_t *left_out; /* its keys are the entries that --ignore names */
 } input_file;
 
-/* Opens the job's operand. Closing frees all that was read, and may be repeated. */
-bool input_file_open(input_file *file, cli_job *job, const char *wanted);
+/* Opens the job's operand: as a table if `key` names its first column. Closing may be repeated. */
+bool input_file_open(input_file *file, cli_job *job, const char *key);
 void input_file_close(input_file *file);
 
-/* Calls `find`, which finds the matrices and checks their shapes. Where a text file has two
- * readings, that picks the one. */
-bool input_find_all(input_file *file, bool (*find)(void *context), void *context);
+int64_t input_count(const input_file *file);
+const char *input_name(const input_file *file, int64_t entry);
+/* As io_find, but blind to what --ignore names. */
+bool input_find(const input_file *file, const char *name, int64_t *entry);
 
-/* Finds the entry `name`, or `alias` if that is not NULL; an optional one may be absent. */
-bool input_require(input_file *file, input *matrix, const char *name, const char *alias);
-bool input_find_optional(input_file *file, input *matrix, const char *name);
-/* Finds the entry if it is one number, which *value then receives; any other is ignored. */
-bool input_find_number(input_file *file, input *number, const char *name, double *value);
-void input_ignore(input *matrix);
+typedef enum spelling { OTHER_NAME, OTHER_CASE, EXACT_NAME } spelling;
+
+/* How near an entry comes to any of `names`, which have spaces between them. */
+spelling input_spelling(const input_file *file, int64_t entry, const char *names);
+
+/* With `may_be_stray`, text or an object is no failure, and has no rows. */
+bool input_measure(input_file *file, int64_t entry, bool may_be_stray, input *matrix);
+/* Reads the values, if it has not yet; of a fleet's stack, this rank's items. */
+bool input_read(input_file *file, input *matrix);
+void input_free(input *matrix);
+
+static inline bool input_is_number(const input *matrix) {
+    return matrix->rows == 1 && matrix->columns == 1;
+}
+
+static inline bool input_is_vector(const input *matrix) {
+    return matrix->items == 0 && (matrix->rows == 1 || matrix->columns == 1);
+}
+
+/* Makes a vector a stack of numbers. */
+void input_take_as_numbers(input *vector);
+
+/* The matrix or stack; c3l_array_none() if it is absent. */
+c3l_array input_view(const input *matrix);
 
 /* Fails with what the file lacks, what it must hold and what it does hold. */
 bool input_fail_missing(cli_job *job, const char *path, const io_source *source, const char *name,
@@ -44,26 +65,8 @@ bool input_fail_missing(cli_job *job, const char *path, const io_source *source,
 /* Fails with "FILE: NAME is ROWS x COLUMNS, but ...". */
 __attribute__((format(printf, 3, 4))) bool input_misfit(input_file *file, const input *matrix,
                                                         const char *format, ...);
-
-bool input_read(input_file *file, input *matrix);
-
-/* Whether its values, once read, were stored with fewer digits than float64 has. */
-static inline bool input_is_rounded(const input *matrix) {
-    return matrix->array.relative_error > 0 || matrix->array.absolute_error > 0;
-}
-
-/* The numbers in one item's results: in them all, and in the largest matrix. */
-typedef struct result_sizes {
-    int64_t total, largest;
-} result_sizes;
-
-/* Once the shapes fit: counts the job's items, checks the library's job `kind` against the limits
- * and the memory, reads the values, and reports the entries left unread. */
-bool input_file_load(input_file *file, const char *kind, int64_t states, int64_t outputs,
-                     result_sizes results);
-
-/* The matrix or stack; c3l_array_none() if it is absent. */
-c3l_array input_view(const input *matrix);
+/* Adds to the job's failure how to leave an entry out. Returns false. */
+bool input_advise_ignoring(cli_job *job, const char *name);
 
 /* The summary's row on the entries left unread, if there are any. */
 void input_summarize_ignored(const cli_job *job);

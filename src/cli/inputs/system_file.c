@@ -1,10 +1,14 @@
-/* What the entries mean. system_create.c turns their values into a system. */
 #include "cli/inputs/system_file.h"
 
+#include "cli/frame/memory.h"
+#include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
-#include "cli/inputs/shapes.h"
+#include "cli/inputs/system_terms.h"
+#include "cli/inputs/system_time.h"
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const flag_spec FLAG_NOISE = {"noise", "input|state",
@@ -16,210 +20,175 @@ const flag_spec FLAG_CONTINUOUS = {
 const flag_spec FLAG_DT = {"dt", "T", "The time between samples; R is the variance of one sample",
                            &TAKES_POSITIVE, .needs = "continuous"};
 
-static bool find_matrices(system_file *self) {
-    input_file *file = &self->file;
-    input *A = &file->inputs[SYSTEM_A];
-    input *C = &file->inputs[SYSTEM_C];
-    input *R = &file->inputs[SYSTEM_R];
-    bool ok = input_require(file, A, "A", NULL) && input_require(file, C, "C", NULL) &&
-              input_require(file, &file->inputs[SYSTEM_Q], "Q", "Sigma_omega") &&
-              input_require(file, R, "R", "Sigma_nu") && shape_check_square(file, A) &&
-              shape_check_output_matrix(file, C, A->rows) &&
-              shape_check_symmetric(file, R, C->rows, "output");
-    self->states = A->rows;
-    self->outputs = C->rows;
-    return ok;
+#define OF_FILTER "A, C, Q (or Sigma_omega) and R (or Sigma_nu)"
+#define BY_SAMPLING                                                                                \
+    "Add --continuous --dt T to sample it every T", "Leave out --continuous and --dt"
+#define BY_COMMAND "Use 'c3l care' for that", "Use 'c3l dare' for that"
+#define BY_FLAG "Add --continuous", "Leave out --continuous"
+
+const system_use FOR_STEADY_STATE[1] = {{"system", "steady", OF_FILTER, false, 0, 0, BY_SAMPLING}},
+                 FOR_HORIZON[1] = {{"system", "steady", OF_FILTER, false, 0, 0, BY_SAMPLING}},
+                 FOR_FLEET[1] = {{"fleet", "kalman", OF_FILTER, true, 0, 0, BY_SAMPLING}},
+                 FOR_FILTER[1] = {{"kalman", "kalman", OF_FILTER, true, 3, 2, BY_SAMPLING}},
+                 FOR_DARE[1] = {{"riccati", "dare", "A, B, Q and R", true, 1, 1, BY_COMMAND}},
+                 FOR_CARE[1] = {{"riccati", "dare", "A, B, Q and R", true, 1, 1, BY_COMMAND}},
+                 FOR_LYAPUNOV[1] = {{"lyapunov", "lyapunov", "A and Q", true, 1, 0, BY_FLAG}};
+
+bool system_file_open(system_file *self, cli_job *job, const system_use *use, const char *key) {
+    *self = (system_file){.use = use};
+    while (c3l_term_name(self->term_count))
+        self->term_count++;
+    report_set(job->report, "terms", json_object());
+    report_set(job->report, "continuous",
+               json_boolean(use == FOR_CARE || job_has(job, &FLAG_CONTINUOUS)));
+    const flag_value *step = job_flag(job, &FLAG_DT);
+    self->terms = calloc((size_t)self->term_count + 1, sizeof *self->terms);
+    return (self->terms || memory_ran_out(job)) && input_file_open(&self->file, job, key) &&
+           job_check(job, c3l_model_create(job->context, &self->model)) &&
+           (!step->text || job_check(job, c3l_model_set_array(self->model, "sample_every",
+                                                              c3l_array_scalar(&step->number))));
 }
 
-/* MATLAB's sample time: 0 in continuous time, positive or -1 in discrete time. */
-static bool check_time(input_file *file) {
-    cli_job *job = file->job;
-    input *Ts = &file->inputs[SYSTEM_TS];
-    double step = 0;
-    if (!input_find_number(file, Ts, "Ts", &step))
-        return false;
-    if (Ts->name && step == 0 && !job_has(job, &FLAG_CONTINUOUS)) {
-        return fail(&job->why, EXIT_INVALID,
-                    "%s: %s = 0 says that the model is in continuous time. Add --continuous --dt T "
-                    "to sample it every T",
-                    job->operand, Ts->name);
-    }
-    if (step != 0 && job_has(job, &FLAG_CONTINUOUS)) {
-        return fail(&job->why, EXIT_INVALID,
-                    "%s: %s = %g says that the model is already in discrete time. Leave out "
-                    "--continuous and --dt, or set %s to 0",
-                    job->operand, Ts->name, step, Ts->name);
-    }
-    return true;
+void system_file_unload(system_file *self) {
+    c3l_model_destroy(self->model);
+    for (int i = 0; self->terms && i < self->term_count; i++)
+        input_free(&self->terms[i]);
+    free(self->terms);
+    self->model = NULL;
+    self->terms = NULL;
 }
 
-static bool noise_flag_is(const cli_job *job, const char *choice) {
-    return job_has(job, &FLAG_NOISE) && strcmp(job_flag(job, &FLAG_NOISE)->text, choice) == 0;
+void system_file_close(system_file *self) {
+    system_file_unload(self);
+    input_file_close(&self->file);
 }
 
-static bool take_state_noise(system_file *self) {
-    input_ignore(&self->file.inputs[SYSTEM_B]);
-    return shape_check_symmetric(&self->file, &self->file.inputs[SYSTEM_Q], self->states, "state");
+static int64_t larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
 }
 
-static bool take_input_noise(system_file *self) {
-    input_file *file = &self->file;
-    input *B = &file->inputs[SYSTEM_B];
-    file->wanted = "a noise input B for --noise input";
-    return input_require(file, B, "B", NULL) && shape_check_input_matrix(file, B, self->states) &&
-           shape_check_symmetric(file, &file->inputs[SYSTEM_Q], B->columns, "noise input");
-}
-
-static bool advise_ignoring_input(input_file *file) {
-    return failure_append(&file->job->why, ". If B is no noise input, add --noise state");
-}
-
-/* With a B and no --noise, the size of Q decides, or else the user must. */
-static bool infer_noise(system_file *self) {
-    input_file *file = &self->file;
-    input *B = &file->inputs[SYSTEM_B];
-    const input *Q = &file->inputs[SYSTEM_Q];
-    bool fits_states = shape_fits_symmetric(Q, self->states);
-    bool is_input_per_state = B->rows == self->states && B->columns == self->states;
-    if (fits_states && !shape_is_number(Q) && !is_input_per_state)
-        return take_state_noise(self);
-    if (!shape_check_input_matrix(file, B, self->states))
-        return advise_ignoring_input(file);
-    if (!shape_fits_symmetric(Q, B->columns)) {
-        return input_misfit(file, Q,
-                            "it must be %" PRId64 " x %" PRId64
-                            " for the state's noise, or %" PRId64 " x %" PRId64
-                            " for noise that enters through %s",
-                            self->states, self->states, B->columns, B->columns, B->name);
-    }
-    return !fits_states ||
-           input_misfit(file, Q,
-                        "that fits both the state and the inputs of %s. Add --noise input if the "
-                        "state's noise is B Q B', or --noise state if it is Q",
-                        B->name);
-}
-
-static bool choose_noise(system_file *self) {
-    input_file *file = &self->file;
-    if (noise_flag_is(file->job, "input"))
-        return take_input_noise(self);
-    if (!noise_flag_is(file->job, "state") &&
-        !input_find_optional(file, &file->inputs[SYSTEM_B], "B"))
-        return advise_ignoring_input(file);
-    return file->inputs[SYSTEM_B].name ? infer_noise(self) : take_state_noise(self);
-}
-
-static bool find_optional(system_file *self, int index, const char *name) {
-    input *matrix = &self->file.inputs[index];
-    return input_find_optional(&self->file, matrix, name) &&
-           (!matrix->name || shape_check_symmetric(&self->file, matrix, self->states, "state"));
-}
-
-static bool check_one_system(input_file *file) {
-    for (int i = 0; i < MAX_INPUTS; i++) {
-        if (file->inputs[i].shape.rank == 3) {
-            return input_misfit(file, &file->inputs[i],
-                                "this command takes one system; save each in a file of its own");
-        }
-    }
-    return true;
-}
-
-static void report_assumptions(const system_file *self) {
-    const cli_job *job = self->file.job;
-    const input *inputs = self->file.inputs;
-    report_set(job->report, "states", json_integer(self->states));
-    report_set(job->report, "outputs", json_integer(self->outputs));
-    report_set(job->report, "continuous", json_boolean(job_has(job, &FLAG_CONTINUOUS)));
-    report_set(job->report, "noise", json_string(inputs[SYSTEM_B].name ? "input" : "state"));
-    report_set(job->report, "weighted", json_boolean(inputs[SYSTEM_WEIGHT].name));
-}
-
-static bool load_values(system_file *self, system_use use) {
+/* A stack and its results are held whole. */
+static bool check_size(const system_file *self) {
+    cli_job *job = self->file.job;
     int64_t d = self->states;
-    int64_t inputs = self->file.inputs[SYSTEM_B].columns;
-    int64_t widest = inputs > self->outputs ? inputs : self->outputs;
-    result_sizes filter = {3 * d * d + d * self->outputs,
-                           d * (d > self->outputs ? d : self->outputs)};
-    report_assumptions(self);
-    if (use == FOR_HORIZON) {
-        report_set(self->file.job->report, "start",
-                   json_string(self->file.inputs[SYSTEM_SIGMA0].name ? "Sigma0" : "steady"));
+    int64_t m = self->outputs;
+    int64_t count = job->items.kept.count;
+    int64_t widest = larger(m, system_term(self, "noise_input")->columns);
+    double item_size = (double)(d * (self->use->squares * d + self->use->sides * m));
+    for (const input *matrix = self->terms; matrix < self->terms + self->term_count; matrix++)
+        item_size += matrix->items > 0 ? (double)(matrix->rows * matrix->columns) : 0;
+    return job_check_count(job, count) && output_check_matrices(job, d * larger(d, m) * count) &&
+           job_check(job, c3l_context_check_size(job->context, self->use->work, d, widest)) &&
+           (!job->items.stacked || memory_check(job, item_size * (double)count));
+}
+
+/* The library forgives the round-off of float64; only the file knows of any coarser rounding. */
+static bool load_term(system_file *self, const char *term, input *matrix) {
+    cli_job *job = self->file.job;
+    if (!input_read(&self->file, matrix))
+        return !system_term_is_required(term) && input_advise_ignoring(job, matrix->name);
+    report_set(json_object_get(job->report, "terms"), term, report_text(matrix->name));
+    return job_check(job, c3l_model_set_array(self->model, term, input_view(matrix))) &&
+           job_check(job, c3l_model_set_rounding(self->model, term, matrix->array.relative_error,
+                                                 matrix->array.absolute_error));
+}
+
+static bool is_used(const json_t *report, const char *name) {
+    const char *term = NULL;
+    json_t *entry = NULL;
+    json_object_foreach(json_object_get(report, "terms"), term, entry) {
+        if (strcmp(json_string_value(entry), name) == 0)
+            return true;
     }
-    return input_file_load(&self->file, use == FOR_FILTER ? "kalman" : "steady", d, widest, filter);
+    return false;
 }
 
-typedef struct system_search {
-    system_file *file;
-    system_use use;
-} system_search;
-
-static bool find_system(void *context) {
-    system_file *self = ((system_search *)context)->file;
-    system_use use = ((system_search *)context)->use;
-    return find_matrices(self) && check_time(&self->file) && choose_noise(self) &&
-           (use != FOR_HORIZON || find_optional(self, SYSTEM_SIGMA0, "Sigma0")) &&
-           (use == FOR_FILTER ||
-            (find_optional(self, SYSTEM_WEIGHT, "weight") && check_one_system(&self->file)));
+static void report_model(const system_file *self) {
+    json_t *report = self->file.job->report;
+    report_set(report, "states", json_integer(self->states));
+    if (c3l_term_is_taken("C", self->use->taker))
+        report_set(report, "outputs", json_integer(self->outputs));
+    if (c3l_term_is_taken("noise_input", self->use->taker)) {
+        report_set(report, "noise",
+                   json_string(system_term(self, "noise_input")->name ? "input" : "state"));
+    }
+    if (c3l_term_is_taken("C", self->use->taker))
+        report_set(report, "weighted", json_boolean(system_term(self, "weight")->name));
+    if (self->use == FOR_HORIZON) {
+        report_set(report, "start",
+                   json_string(system_term(self, "Sigma0")->name ? "Sigma0" : "steady"));
+    }
+    if (self->file.job->items.stacked)
+        report_set(report, "items", json_integer(self->file.job->items.count));
+    report_set(report, "ignored", json_array());
+    for (int64_t entry = 0; entry < input_count(&self->file); entry++)
+        if (!is_used(report, input_name(&self->file, entry)))
+            report_append(report, "ignored", report_text(input_name(&self->file, entry)));
 }
 
-bool system_file_load(system_file *self, cli_job *job, system_use use) {
-    return input_file_open(&self->file, job, "A, C, Q (or Sigma_omega) and R (or Sigma_nu)") &&
-           input_find_all(&self->file, find_system, &(system_search){self, use}) &&
-           load_values(self, use);
-}
-
-bool system_file_read(cli_job *job, system_use use, c3l_system **system) {
-    system_file source = {0};
-    bool ok = system_file_load(&source, job, use) && system_file_create(&source, system);
-    input_file_close(&source.file);
+bool system_file_load(system_file *self) {
+    cli_job *job = self->file.job;
+    bool ok = system_terms_find(self);
+    job->items.kept = team_share(job->ranks, job->items.count);
+    ok = ok && check_size(self) && system_time_read(self);
+    for (int i = 0; ok && i < self->term_count; i++) {
+        progress_show("Reading", (double)i / self->term_count);
+        ok = !self->terms[i].name || load_term(self, c3l_term_name(i), &self->terms[i]);
+    }
+    if (ok)
+        report_model(self);
     return ok;
+}
+
+bool system_file_read(cli_job *job, const system_use *use, c3l_system **system) {
+    system_file source;
+    bool ok = system_file_open(&source, job, use, NULL) && system_file_load(&source) &&
+              system_check(job, job->report, c3l_system_create_from_model(source.model, system));
+    system_file_close(&source);
+    return ok;
+}
+
+/* The library's message has its own name for a term. If it blames none, any optional one that may
+ * be a stray is a suspect. */
+static void explain_term(cli_job *job, const char *term, const char *name) {
+    const char *blamed = c3l_context_failed_argument(job->context);
+    bool is_blamed = strcmp(blamed, term) == 0;
+    bool is_suspect = is_blamed || (!*blamed && strcmp(term, "noise_input") != 0);
+    if (is_suspect && system_name_is_letter(name) && !system_term_is_required(term)) {
+        failure_append(&job->why, ". The file's %s was read as the term %s", name, term);
+        input_advise_ignoring(job, name);
+    } else if (is_blamed && strcmp(name, term) != 0) {
+        failure_append(&job->why, " (the file calls it %s)", name);
+    }
+}
+
+bool system_check(cli_job *job, const json_t *report, c3l_status status) {
+    if (job_check(job, status))
+        return true;
+    for (int i = 0; job->why.code != EXIT_RESOURCE && c3l_term_name(i); i++) {
+        const char *name = report_string(json_object_get(report, "terms"), c3l_term_name(i));
+        if (name)
+            explain_term(job, c3l_term_name(i), name);
+    }
+    return false;
 }
 
 bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **steady) {
-    bool ok = job_check(job, c3l_steady_solve(system, job->options, steady));
+    bool ok = system_check(job, job->report, c3l_steady_solve(system, job->options, steady));
     if (job->refusal == C3L_UNSTABLE) {
-        failure_append(&job->why,
-                       ". %s. 'c3l horizon' bounds an unstable system's loss over a number of "
-                       "steps, and 'c3l kalman' finds its filter",
-                       job_has(job, &FLAG_CONTINUOUS)
-                           ? "That is the radius after sampling"
-                           : "If the model is in continuous time, add --continuous --dt T");
+        failure_append(
+            &job->why,
+            ". %s. 'c3l horizon' bounds an unstable system's loss over a number of "
+            "steps, 'c3l kalman' finds its filter, and 'c3l solve --bits inf' gives that "
+            "filter as an agent",
+            job_has(job, &FLAG_CONTINUOUS)
+                ? "That is the radius after sampling"
+                : "If the model is in continuous time, add --continuous --dt T");
     }
     return ok;
 }
 
-const char *system_describe_loss(const cli_job *job) {
-    return report_is_true(job->report, "weighted") ? "weighted square error" : "squared error";
-}
-
-void system_summarize_sizes(const cli_job *job, const char *label) {
-    int64_t states = report_integer(job->report, "states");
-    int64_t outputs = report_integer(job->report, "outputs");
-    text_print_row(label, "%s: %" PRId64 " state%s, %" PRId64 " output%s", job->operand, states,
-                   plural(states), outputs, plural(outputs));
-}
-
-void system_summarize_assumptions(const cli_job *job, const json_t *report, const char *label) {
-    const char *noise = strcmp(report_string(report, "noise"), "input") == 0
-                            ? "the noise enters through B, as B Q B'"
-                            : "Q is the state's noise";
-    if (job_has(job, &FLAG_CONTINUOUS)) {
-        text_print_row(label, "continuous time, sampled every %g; %s",
-                       job_flag(job, &FLAG_DT)->number, noise);
-    } else {
-        text_print_row(label, "discrete time; %s", noise);
-    }
-}
-
-void system_file_summarize(const cli_job *job) {
-    system_summarize_sizes(job, "System");
-    system_summarize_assumptions(job, job->report, "Assumed");
-    const char *start = report_string(job->report, "start");
-    if (start) {
-        text_print_row("Start", "the state's covariance is %s",
-                       strcmp(start, "Sigma0") == 0 ? "Sigma0"
-                                                    : "the steady one, as the file has no Sigma0");
-    }
-    input_summarize_ignored(job);
+bool system_is_correlated(const cli_job *job) {
+    const json_t *terms = json_object_get(job->report, "terms");
+    return json_object_get(terms, "cross_covariance") || json_object_get(terms, "feedthrough");
 }

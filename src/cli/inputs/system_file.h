@@ -1,4 +1,4 @@
-/* A SYSTEM: what the entries of a user's file mean, and the systems that they make. */
+/* A SYSTEM, or the FILE of an equation: from a user's file to the library's model. */
 #ifndef C3L_CLI_INPUTS_SYSTEM_FILE_H
 #define C3L_CLI_INPUTS_SYSTEM_FILE_H
 
@@ -6,53 +6,63 @@
 
 extern const flag_spec FLAG_NOISE, FLAG_CONTINUOUS, FLAG_DT;
 /* The flags of every command that reads a SYSTEM. */
-#define SYSTEM_FLAGS &FLAG_NOISE, &FLAG_CONTINUOUS, &FLAG_DT
+#define SYSTEM_FLAGS &FLAG_NOISE, &FLAG_CONTINUOUS, &FLAG_DT, &FLAG_IGNORE
 
-enum { SYSTEM_A, SYSTEM_C, SYSTEM_Q, SYSTEM_R, SYSTEM_B, SYSTEM_WEIGHT, SYSTEM_SIGMA0, SYSTEM_TS };
+/* What a model is read for. */
+typedef struct system_use {
+    const char *taker;  /* for c3l_term_is_taken */
+    const char *work;   /* for c3l_context_check_size */
+    const char *wanted; /* the required terms, for when one is missing */
+    bool takes_stacks;
+    int squares, sides; /* how many d x d and d x m results each item of a stack has */
+    /* What to do about a file whose sample time says the opposite of the command line. */
+    const char *if_continuous, *if_discrete;
+} system_use;
 
-/* A steady state is of one system, and heeds its weight; a horizon heeds its Sigma0 as well. A
- * filter needs neither and may be one of a stack. */
-typedef enum system_use { FOR_STEADY_STATE, FOR_HORIZON, FOR_FILTER } system_use;
+/* Only a horizon heeds Sigma0. */
+extern const system_use FOR_STEADY_STATE[1], FOR_HORIZON[1], FOR_FLEET[1], FOR_FILTER[1],
+    FOR_DARE[1], FOR_CARE[1], FOR_LYAPUNOV[1];
 
 typedef struct system_file {
     input_file file;
-    int64_t states, outputs;
+    const system_use *use;
+    c3l_model *model; /* which borrows the values in `terms` */
+    input *terms;     /* in the order of c3l_term_name */
+    int term_count;
+    int64_t states, outputs, noises, one;
+    const char *first_stack;
+    int strays; /* entries with a term's name and another shape */
 } system_file;
 
-/* Reads the job's operand, and reports its sizes and what was assumed. Close self->file after. */
-bool system_file_load(system_file *self, cli_job *job, system_use use);
+/* Opens the job's operand as input_file_open does, with an empty model. Close it either way. */
+bool system_file_open(system_file *self, cli_job *job, const system_use *use, const char *key);
+/* Gives the model its terms, and reports the sizes, what was assumed, used and ignored. */
+bool system_file_load(system_file *self);
+/* Frees the model and its values, and leaves the file open. Either may be repeated. */
+void system_file_unload(system_file *self);
+void system_file_close(system_file *self);
 
-/* Makes the system of a file that holds no stack, and closes the file to free its memory. */
-bool system_file_create(system_file *self, c3l_system **system);
+/* All of those for a file of one system. *system is to be destroyed even after a failure. */
+bool system_file_read(cli_job *job, const system_use *use, c3l_system **system);
 
-/* The matrices as the library takes them: repaired, with B applied, and sampled. Each is a view of
- * the file's values or of memory of its own, and is indexed as the inputs are. */
-typedef struct system_matrix {
-    c3l_array view;
-    double *owned;
-} system_matrix;
-
-typedef struct system_matrices {
-    system_matrix of[MAX_INPUTS];
-} system_matrices;
-
-/* As system_file_create, but leaves the file open and gives the matrices too. Free them even after
- * a failure. */
-bool system_file_create_keeping(system_file *self, system_matrices *matrices, c3l_system **system);
-void system_matrices_free(system_matrices *matrices);
-
-/* All of the above for a file of one system. *system is to be destroyed even after a failure. */
-bool system_file_read(cli_job *job, system_use use, c3l_system **system);
+/* job_check for a call on a model. A failure also says which entries of the file it may lie in. */
+bool system_check(cli_job *job, const json_t *report, c3l_status status);
 
 /* c3l_steady_solve, with advice for an unstable system. */
 bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **steady);
 
+/* Whether the report's model has a term that correlates the state's noise with the outputs'. */
+bool system_is_correlated(const cli_job *job);
+
 /* What a loss measures, for a summary. */
 const char *system_describe_loss(const cli_job *job);
 
-/* The summary's first rows: the sizes, what was assumed and what was ignored. */
+/* The summary's first rows: the sizes, and what was assumed, used and ignored. */
 void system_file_summarize(const cli_job *job);
 void system_summarize_sizes(const cli_job *job, const char *label);
 void system_summarize_assumptions(const cli_job *job, const json_t *report, const char *label);
+void system_summarize_terms(const json_t *report, const char *label);
+/* The row on a closed loop that is only marginally stable, if the report has one. */
+void system_summarize_marginal(const cli_job *job, const char *loop);
 
 #endif

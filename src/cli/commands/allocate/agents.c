@@ -20,18 +20,15 @@ static c3l_array part_of(const fleet_run *run, share_column column, int64_t firs
 
 static bool design_file(fleet_run *run, const fleet_file *file, int64_t first, c3l_agent **agent) {
     cli_job *job = run->job;
-    const c3l_array *in = file->arrays;
     int64_t count = file->items.kept.count;
     job_items whole = job->items;
     const char *subject = job->operand;
     fleet_file_take_in_hand(file, job);
     bool ok =
-        count == 0 ||
-        job_check(job, (file->is_of_scalars ? c3l_agent_design_scalars : c3l_agent_design_fleet)(
-                           job->context, in[FLEET_A], in[FLEET_C], in[FLEET_Q], in[FLEET_R],
-                           in[FLEET_WEIGHT], part_of(run, SHARE_NATS, first, count), job->options,
-                           part_of(run, SHARE_AGENT_LOSS, first, count),
-                           part_of(run, SHARE_THEOREM6, first, count), agent));
+        count == 0 || job_check(job, c3l_agent_design_model(
+                                         file->source.model, part_of(run, SHARE_NATS, first, count),
+                                         job->options, part_of(run, SHARE_AGENT_LOSS, first, count),
+                                         part_of(run, SHARE_THEOREM6, first, count), agent));
     job->items = whole;
     job->operand = subject;
     return job_agree(job, ok);

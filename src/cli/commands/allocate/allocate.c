@@ -24,14 +24,12 @@ static void count_time(double *seconds, double *since) {
 
 static bool add_to_fleet(fleet_run *run, const fleet_file *file) {
     cli_job *job = run->job;
-    const c3l_array *in = file->arrays;
     run->count += file->items.kept.count;
     if (file->items.kept.count == 0)
         return true;
     bool ok = job_check_count(job, run->count) && output_check_size(job, run->count) &&
-              job_check(job, (file->is_of_scalars ? c3l_fleet_add_scalars : c3l_fleet_add)(
-                                 run->fleet, in[FLEET_A], in[FLEET_C], in[FLEET_Q], in[FLEET_R],
-                                 in[FLEET_WEIGHT], job->options));
+              system_check(job, file->report,
+                           c3l_fleet_add_model(run->fleet, file->source.model, job->options));
     if (!ok && c3l_context_failed_item(job->context) >= 0)
         failure_append(&job->why, ". Add --skip-invalid to serve the others");
     return ok;
@@ -124,13 +122,14 @@ const command allocate_command = {
     .name = "allocate",
     .usage = "FLEET... (--bits B | --nats B | --target-loss L)",
     .purpose = "Share one capacity among many independent subsystems",
-    .details = "Shares a capacity among independent subsystems so that their total loss is least. "
-               "A FLEET is a table of scalar subsystems, as a CSV or as vectors in a .npz or .mat "
-               "file, with the columns a, c, q and r (variances; or q_std and r_std), and "
-               "optionally name and loss_weight. Or it holds stacks A, C, Q and R, with the "
-               "subsystem first in a .npz and last in a .mat, where a plain matrix is shared by "
-               "all. Several FLEET files share the one capacity. --out gets a row for each "
-               "subsystem.",
+    .details =
+        "Shares a capacity among independent subsystems so that their total loss is least. "
+        "A FLEET is a table of scalar subsystems, as a CSV or as vectors in a .npz or .mat "
+        "file, with the columns a, c, q and r (variances; or q_std and r_std), and "
+        "optionally name and loss_weight. Or it holds the terms of a SYSTEM as stacks, with the "
+        "subsystem first in a .npz and last in a .mat, where a plain matrix is shared by "
+        "all. Several FLEET files share the one capacity. --out gets a row for each "
+        "subsystem.",
     .example = "sensors.csv --bits 50000 --out shares.csv",
     .operand = "FLEET",
     .operand_repeats = true,

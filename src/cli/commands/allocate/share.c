@@ -3,7 +3,7 @@
 
 #include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
-#include "cli/frame/report.h"
+#include "cli/frame/objects.h"
 #include <math.h>
 
 bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
@@ -14,18 +14,11 @@ bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
 }
 
 static bool report_totals(fleet_run *run, const c3l_allocation *allocation) {
-    static const char *const TOTALS[] = {"subsystems", "invalid",     "active_subsystems",
-                                         "loss_prior", "loss_kalman", "loss_bound",
-                                         "water_level"};
-    enum { COUNTS = 3 };
     cli_job *job = run->job;
-    bool ok = job_check(job, c3l_allocation_get_number(allocation, "capacity_nats", &run->nats)) &&
-              job_check(job, c3l_allocation_get_number(allocation, "subsystems", &run->subsystems));
-    for (size_t i = 0; ok && i < sizeof TOTALS / sizeof *TOTALS; i++) {
-        double value = 0;
-        ok = job_check(job, c3l_allocation_get_number(allocation, TOTALS[i], &value));
-        report_set(job->report, TOTALS[i], i < COUNTS ? report_whole(value) : report_real(value));
-    }
+    bool ok =
+        job_check(job, c3l_allocation_get_number(allocation, "capacity_nats", &run->nats)) &&
+        job_check(job, c3l_allocation_get_number(allocation, "subsystems", &run->subsystems)) &&
+        object_report_numbers(job, "allocation", allocation, "own_subsystems");
     capacity_report(job, run->nats);
     return ok;
 }

@@ -3,7 +3,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
-#include "io/arrays.h"
+#include "cli/inputs/system_time.h"
 #include "io/text/csv_cells.h"
 #include "io/text/numbers.h"
 #include <ctype.h>
@@ -15,10 +15,13 @@ enum { FLEET_NAME = FLEET_ARRAYS, COLUMN_COUNT };
 
 /* The other name of q or r is that of a standard deviation. */
 static const struct {
-    const char *name, *other;
-} COLUMNS[COLUMN_COUNT] = {
-    {.name = "a"},   {.name = "c"}, {"q", "q_std"}, {"r", "r_std"}, {"loss_weight", "weight"},
-    {.name = "name"}};
+    const char *name, *other, *term;
+} COLUMNS[COLUMN_COUNT] = {{"a", NULL, "A"},
+                           {"c", NULL, "C"},
+                           {"q", "q_std", "Q"},
+                           {"r", "r_std", "R"},
+                           {"loss_weight", "weight", "loss_weight"},
+                           {"name", NULL, NULL}};
 
 /* Where each column is, among those of the CSV or the entries of the other formats; -1 if absent.
  */
@@ -28,26 +31,15 @@ typedef struct layout {
     bool has_index; /* which stands in for the names */
 } layout;
 
-static int64_t place_count(const fleet_file *file) {
-    return file->table ? table_column_count(file->table) : io_entry_count(file->source.file.source);
-}
-
 static const char *place_name(const fleet_file *file, int64_t place) {
-    return file->table ? table_column_name(file->table, place)
-                       : io_entry_name(file->source.file.source, place);
-}
-
-static bool find_place(const fleet_file *file, cli_job *job, const char *name, int64_t *place) {
-    io_error error;
-    return (file->table ? table_find(file->table, name, place, &error)
-                        : io_find(file->source.file.source, name, place, &error)) ||
-           job_fail_io(job, &error);
+    return input_name(&file->source.file, place);
 }
 
 static bool fail_missing(const fleet_file *file, cli_job *job, int column) {
-    for (int64_t place = 0; place < place_count(file); place++)
+    for (int64_t place = 0; place < input_count(&file->source.file); place++)
         report_append(file->report, "entries", report_text(place_name(file, place)));
-    bool is_headless = file->table && !table_has_header(file->table);
+    const io_table *table = file->source.file.table;
+    bool is_headless = table && !table_has_header(table);
     return fail(&job->why, EXIT_INVALID,
                 "%s: %s is missing. A fleet of scalars needs the columns a, c, q (or q_std) and r "
                 "(or r_std), and the file has %s",
@@ -59,12 +51,14 @@ static bool find_column(const fleet_file *file, cli_job *job, int column, layout
     int64_t *place = &found->places[column];
     int64_t other = -1;
     const char *other_name = COLUMNS[column].other;
-    if (!find_place(file, job, COLUMNS[column].name, place) ||
-        (other_name && !find_place(file, job, other_name, &other)))
+    if (!input_find(&file->source.file, COLUMNS[column].name, place) ||
+        (other_name && !input_find(&file->source.file, other_name, &other)))
         return false;
     if (*place >= 0 && other >= 0) {
-        return fail(&job->why, EXIT_INVALID, "%s: %s and %s give the same term; keep only one",
-                    file->path, place_name(file, *place), place_name(file, other));
+        return fail(
+            &job->why, EXIT_INVALID,
+            "%s: %s and %s give the same term; keep only one, or leave one out with --ignore NAME",
+            file->path, place_name(file, *place), place_name(file, other));
     }
     found->has_other_name[column] = other >= 0;
     *place = other >= 0 ? other : *place;
@@ -83,21 +77,32 @@ static bool is_used(const fleet_file *file, const char *name) {
 
 /* pandas and R write the names of rows in front: as an index, or under the index's own name. */
 static int64_t find_index(const fleet_file *file) {
+    const io_table *table = file->source.file.table;
     int64_t place = 0;
-    while (table_column_is_index(file->table, place + 1))
+    while (table_column_is_index(table, place + 1))
         place++;
     const char *name = place_name(file, place);
-    bool holds_names = table_column_is_index(file->table, place) || strcasecmp(name, "id") == 0 ||
-                       csv_cell_kind(table_first_cell(file->table, place)) == CELL_WORD;
-    return holds_names && !is_used(file, name) ? place : -1;
+    bool holds_names = table_column_is_index(table, place) || strcasecmp(name, "id") == 0 ||
+                       csv_cell_kind(table_first_cell(table, place)) == CELL_WORD;
+    return holds_names && !is_used(file, name) && !json_object_get(file->source.file.left_out, name)
+               ? place
+               : -1;
 }
 
 /* The other terms of a model, and other spellings of those that a fleet of scalars has. */
-static bool looks_like_term(const char *name) {
+static bool looks_like_term(const input_file *file, int64_t place) {
+    const char *name = input_name(file, place);
+    for (int i = 0; c3l_term_name(i); i++) {
+        const char *term = c3l_term_name(i);
+        if (c3l_term_is_taken(term, "fleet") && *c3l_term_describe(term, "default") &&
+            (input_spelling(file, place, term) ||
+             input_spelling(file, place, c3l_term_describe(term, "file_names"))))
+            return true;
+    }
     char lower[64] = "";
     for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
         lower[i] = (char)tolower((unsigned char)name[i]);
-    if (is_among(lower, "b|d|e|f|g|h|n|s|w|qu|wt|wgt|weights|weighting|lossweights|loss_weights|"
+    if (is_among(lower, "b|d|f|w|qu|wt|wgt|weights|weighting|lossweights|loss_weights|"
                         "gewicht|poids|peso") &&
         !strchr(lower, ' '))
         return true;
@@ -110,108 +115,116 @@ static bool looks_like_term(const char *name) {
 static bool holds_numbers(const fleet_file *file, int64_t place) {
     io_shape shape;
     io_error unused;
-    return file->table ? !csv_cell_is_name(table_first_cell(file->table, place))
-                       : io_read_shape(file->source.file.source, place, &shape, &unused);
-}
-
-/* A sample time of 0, as MATLAB's Ts or python-control's dt, means continuous time. */
-static bool check_discrete(const fleet_file *file, cli_job *job, int64_t place) {
-    io_array steps = {0};
-    io_error error;
-    const char *first = file->table ? table_first_cell(file->table, place) : NULL;
-    number parsed = {.value = 1};
-    if (first && !number_parse(first, &parsed))
-        return true;
-    if (!first && io_read(file->source.file.source, place, &steps, &error) &&
-        shape_count(shape_of(steps.view)) > 0)
-        parsed.value = *(const double *)steps.view.data;
-    io_array_free(&steps);
-    return parsed.value != 0 ||
-           fail(&job->why, EXIT_INVALID,
-                "%s: %s = 0 says that the model is in continuous time, but a fleet of scalars is "
-                "in discrete time. Sample it, or give stacks of matrices with --continuous",
-                file->path, place_name(file, place));
+    const io_table *table = file->source.file.table;
+    return table ? !csv_cell_is_name(table_first_cell(table, place))
+                 : io_read_shape(file->source.file.source, place, &shape, &unused);
 }
 
 /* A term is honoured or refused, never passed over. */
 static bool check_unused(const fleet_file *file, cli_job *job, int64_t place) {
     const char *name = place_name(file, place);
-    if (file->is_of_scalars && (strcasecmp(name, "Ts") == 0 || strcasecmp(name, "dt") == 0))
-        return check_discrete(file, job, place);
-    return !file->is_of_scalars || !looks_like_term(name) || !holds_numbers(file, place) ||
-           fail(&job->why, EXIT_INVALID,
-                "%s: '%.60s' looks like a term of the model, but a fleet of scalars has only a, c, "
-                "q (or q_std), r (or r_std) and loss_weight (or weight). Fold it into those or "
-                "give stacks of matrices; if it is no term, rename or remove it",
-                file->path, name);
+    if (json_object_get(file->source.file.left_out, name) ||
+        !looks_like_term(&file->source.file, place) || !holds_numbers(file, place))
+        return true;
+    fail(&job->why, EXIT_INVALID,
+         "%s: '%.60s' looks like a term of the model, but a fleet of scalars has only a, c, q (or "
+         "q_std), r (or r_std) and loss_weight (or weight). Fold it into those, or give stacks of "
+         "matrices",
+         file->path, name);
+    return input_advise_ignoring(job, name);
 }
 
-static bool find_columns(const fleet_file *file, cli_job *job, int first, layout *found) {
-    for (int column = first; column < COLUMN_COUNT; column++)
+/* The last step, once all that is used has been reported. */
+static void report_ignored(const fleet_file *file) {
+    const char *time = report_string(json_object_get(file->report, "terms"), "sample_time");
+    if (time)
+        report_append(file->report, "used", report_text(time));
+    report_set(file->report, "ignored", json_array());
+    for (int64_t place = 0; place < input_count(&file->source.file); place++) {
+        const char *name = place_name(file, place);
+        if (*name && !is_used(file, name))
+            report_append(file->report, "ignored", report_text(name));
+    }
+}
+
+static bool find_columns(const fleet_file *file, cli_job *job, layout *found) {
+    for (int column = 0; column < COLUMN_COUNT; column++)
         if (!find_column(file, job, column, found))
             return false;
     int64_t *names = &found->places[FLEET_NAME];
-    found->has_index = file->table && *names < 0;
+    found->has_index = file->source.file.table && *names < 0;
     *names = found->has_index ? find_index(file) : *names;
     if (found->has_index && *names >= 0 && *place_name(file, *names))
         report_append(file->report, "used", report_text(place_name(file, *names)));
-    report_set(file->report, "ignored", json_array());
-    for (int64_t place = 0; place < place_count(file); place++) {
-        const char *name = place_name(file, place);
-        if (!*name || is_used(file, name))
-            continue;
-        if (!check_unused(file, job, place))
+    for (int64_t place = 0; place < input_count(&file->source.file); place++)
+        if (!is_used(file, place_name(file, place)) && !check_unused(file, job, place))
             return false;
-        report_append(file->report, "ignored", report_text(name));
-    }
     return true;
 }
 
 /* A negative deviation that is to be skipped keeps its sign, so that the library finds it. */
-static bool square_deviations(fleet_file *file, cli_job *job, int column) {
-    double *values = (double *)file->arrays[column].data;
-    bool is_shared = file->arrays[column].rank == 0;
-    for (int64_t i = 0; i < (is_shared ? 1 : file->items.kept.count); i++) {
+static bool square_deviations(cli_job *job, int column, double *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
         if (values[i] < 0 && !job_has_option(job, "skip_invalid")) {
             return fail(&job->why, EXIT_INVALID,
-                        "%s, %s: %s is %g, but a standard deviation cannot be negative", file->path,
-                        job_item_place(&file->items, i).text, COLUMNS[column].other, values[i]);
+                        "%s, %s: %s is %g, but a standard deviation cannot be negative",
+                        job->operand, job_item_place(&job->items, i).text, COLUMNS[column].other,
+                        values[i]);
         }
         values[i] *= fabs(values[i]);
     }
     return true;
 }
 
-static bool find_variances(fleet_file *file, cli_job *job, const layout *found) {
-    return (!found->has_other_name[FLEET_Q] || square_deviations(file, job, FLEET_Q)) &&
-           (!found->has_other_name[FLEET_R] || square_deviations(file, job, FLEET_R));
+/* Gives the model a column that has been read: a number for each subsystem here, or one for all. */
+static bool set_term(fleet_file *file, cli_job *job, const layout *found, int column,
+                     bool is_shared) {
+    double *values = (double *)file->columns[column].view.data;
+    int64_t count = is_shared ? 1 : job->items.kept.count;
+    c3l_array one = c3l_array_row_major(values, 1, 1, 1);
+    bool is_deviation = found->has_other_name[column] && column != FLEET_WEIGHT;
+    report_set(json_object_get(file->report, "terms"), COLUMNS[column].term,
+               report_text(place_name(file, found->places[column])));
+    return (!is_deviation || square_deviations(job, column, values, count)) &&
+           job_check(job, c3l_model_set_array(file->source.model, COLUMNS[column].term,
+                                              is_shared ? one : c3l_array_stack(one, count, 1)));
+}
+
+/* A column Ts or dt of numbers, and not of dates; or -1. */
+static int64_t find_sample_time(const input_file *file) {
+    number unused;
+    for (const char *const *name = (const char *const[]){"Ts", "dt", NULL}; *name; name++) {
+        for (int64_t place = 0; place < input_count(file); place++)
+            if (input_spelling(file, place, *name) != OTHER_NAME &&
+                !table_column_is_taken(file->table, place) &&
+                number_parse(table_first_cell(file->table, place), &unused))
+                return place;
+    }
+    return -1;
 }
 
 static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
-    for (int column = 0; column < FLEET_ARRAYS; column++)
-        if (found->places[column] >= 0)
-            table_take_numbers(file->table, found->places[column], &file->stored[column]);
-    if (found->places[FLEET_NAME] >= 0) {
-        table_take_names(file->table, found->places[FLEET_NAME], &file->names);
-        file->items.names = &file->names;
-    }
+    io_table *table = file->source.file.table;
     if (job_has_option(job, "skip_invalid"))
-        table_allow_missing(file->table);
-    table_show_progress(file->table, progress_show);
-    table_keep_part(file->table, job->ranks->rank, job->ranks->size);
+        table_allow_missing(table);
+    table_show_progress(table, progress_show);
+    table_keep_part(table, job->ranks->rank, job->ranks->size);
     io_error error;
-    if (!table_read(file->table, &error))
+    if (!table_read(table, &error))
         return job_fail_io(job, &error);
     /* The 0, 1, 2, ... of pandas' default index name nothing. */
-    if (file->items.names && found->has_index &&
-        !table_tally(file->table, found->places[FLEET_NAME])->has_own_names)
-        file->items.names = NULL;
+    int64_t names = found->places[FLEET_NAME];
+    if (names >= 0 && (!found->has_index || table_tally(table, names)->has_own_names))
+        job->items.names = &file->names;
+    job->items.table = table;
+    job->items.kept = table_rows_kept(table);
+    job->items.count = table_rows_in_file(table);
     return true;
 }
 
 /* The sums that end many a spreadsheet can pass for a subsystem. */
 static bool check_last_row(const fleet_file *file, cli_job *job) {
-    const job_items *items = &file->items;
+    const job_items *items = &job->items;
     int64_t last = items->kept.count - 1;
     if (!items->names || last < 0 || items->kept.first + last + 1 < items->count)
         return true;
@@ -224,19 +237,26 @@ static bool check_last_row(const fleet_file *file, cli_job *job) {
 }
 
 bool columns_read_table(fleet_file *file, cli_job *job) {
-    io_error error;
-    file->table = table_open(file->path, COLUMNS[FLEET_A].name, &error);
-    if (!file->table)
-        return job_fail_io(job, &error);
+    io_table *table = file->source.file.table;
     layout found;
-    if (!find_columns(file, job, FLEET_A, &found) || !read_rows(file, job, &found))
+    if (!find_columns(file, job, &found))
         return false;
     for (int column = 0; column < FLEET_ARRAYS; column++)
-        file->arrays[column] = file->stored[column].view;
-    file->items.table = file->table;
-    file->items.kept = table_rows_kept(file->table);
-    file->items.count = table_rows_in_file(file->table);
-    return check_last_row(file, job) && find_variances(file, job, &found);
+        if (found.places[column] >= 0)
+            table_take_numbers(table, found.places[column], &file->columns[column]);
+    if (found.places[FLEET_NAME] >= 0)
+        table_take_names(table, found.places[FLEET_NAME], &file->names);
+    io_array steps = {0};
+    int64_t time = find_sample_time(&file->source.file);
+    if (time >= 0)
+        table_take_numbers(table, time, &steps);
+    bool ok = read_rows(file, job, &found) && check_last_row(file, job) &&
+              (time < 0 || system_time_check(&file->source, place_name(file, time), steps.view));
+    io_array_free(&steps);
+    for (int column = 0; ok && column < FLEET_ARRAYS; column++)
+        ok = found.places[column] < 0 || set_term(file, job, &found, column, false);
+    report_ignored(file);
+    return ok;
 }
 
 static bool measure_vector(fleet_file *file, cli_job *job, int64_t entry, int64_t *length) {
@@ -251,7 +271,7 @@ static bool measure_vector(fleet_file *file, cli_job *job, int64_t entry, int64_
         long_axes += shape->extent[axis] != 1;
         *length *= shape->extent[axis];
     }
-    int64_t count = file->items.count;
+    int64_t count = job->items.count;
     if (long_axes > 1 || *length == 0 || (shape->rank == 3 && shape->extent[0] != *length)) {
         return input_misfit(&file->source.file, &vector,
                             "it must be a vector with an entry for each subsystem, or one number");
@@ -262,46 +282,39 @@ static bool measure_vector(fleet_file *file, cli_job *job, int64_t entry, int64_
                         count, plural(count));
 }
 
-static bool read_vector(fleet_file *file, cli_job *job, int column, int64_t entry) {
+static bool read_vector(fleet_file *file, cli_job *job, const layout *found, int column) {
+    int64_t entry = found->places[column];
     int64_t length = 0;
     io_error error;
     if (!measure_vector(file, job, entry, &length))
         return false;
-    bool is_shared = length < file->items.count;
-    io_range range = is_shared ? (io_range){0, 1} : file->items.kept;
-    if (!io_read_part(file->source.file.source, entry, range, &file->stored[column], &error))
-        return job_fail_io(job, &error);
-    const double *values = file->stored[column].view.data;
-    file->arrays[column] =
-        is_shared ? c3l_array_scalar(values) : c3l_array_vector(values, range.count);
-    return true;
+    bool is_shared = length < job->items.count;
+    io_range range = is_shared ? (io_range){0, 1} : job->items.kept;
+    return io_read_part(file->source.file.source, entry, range, &file->columns[column], &error)
+               ? set_term(file, job, found, column, is_shared)
+               : job_fail_io(job, &error);
 }
 
 static bool read_names(fleet_file *file, cli_job *job, int64_t entry) {
     io_error error;
+    if (entry < 0)
+        return true;
     if (!io_read_texts(file->source.file.source, entry, &file->names, &error))
         return job_fail_io(job, &error);
-    if (file->names.count != file->items.count) {
+    if (file->names.count != job->items.count) {
         return fail(&job->why, EXIT_INVALID,
                     "%s: %s holds %" PRId64 " name%s for %" PRId64 " subsystem%s; give one each",
                     file->path, place_name(file, entry), file->names.count,
-                    plural(file->names.count), file->items.count, plural(file->items.count));
+                    plural(file->names.count), job->items.count, plural(job->items.count));
     }
-    io_texts_keep(&file->names, file->items.kept);
-    file->items.names = &file->names;
+    io_texts_keep(&file->names, job->items.kept);
+    job->items.names = &file->names;
     return true;
-}
-
-static bool read_vectors(fleet_file *file, cli_job *job, int first, const layout *found) {
-    for (int column = first; column < FLEET_ARRAYS; column++)
-        if (found->places[column] >= 0 && !read_vector(file, job, column, found->places[column]))
-            return false;
-    return found->places[FLEET_NAME] < 0 || read_names(file, job, found->places[FLEET_NAME]);
 }
 
 /* The first vector gives the number of subsystems. With none, there is one. */
 static bool count_subsystems(fleet_file *file, cli_job *job, const layout *found) {
-    job_items *items = &file->items;
+    job_items *items = &job->items;
     for (int column = 0; column < FLEET_ARRAYS; column++) {
         int64_t length = 1;
         if (found->places[column] >= 0 &&
@@ -317,12 +330,18 @@ static bool count_subsystems(fleet_file *file, cli_job *job, const layout *found
 
 bool columns_read_vectors(fleet_file *file, cli_job *job) {
     layout found;
-    return find_columns(file, job, FLEET_A, &found) && count_subsystems(file, job, &found) &&
-           read_vectors(file, job, FLEET_A, &found) && find_variances(file, job, &found);
+    bool ok = find_columns(file, job, &found) && count_subsystems(file, job, &found) &&
+              read_names(file, job, found.places[FLEET_NAME]) && system_time_read(&file->source);
+    for (int column = 0; ok && column < FLEET_ARRAYS; column++)
+        ok = found.places[column] < 0 || read_vector(file, job, &found, column);
+    report_ignored(file);
+    return ok;
 }
 
-bool columns_read_beside_stacks(fleet_file *file, cli_job *job) {
+bool columns_read_names(fleet_file *file, cli_job *job) {
     layout found;
-    return find_columns(file, job, FLEET_WEIGHT, &found) &&
-           read_vectors(file, job, FLEET_WEIGHT, &found);
+    bool ok = find_column(file, job, FLEET_NAME, &found) &&
+              read_names(file, job, found.places[FLEET_NAME]);
+    report_ignored(file);
+    return ok;
 }

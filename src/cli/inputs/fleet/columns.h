@@ -4,11 +4,11 @@
 
 #include "cli/inputs/fleet/file.h"
 
-/* Both read a fleet of scalars; the second from the open file->source. */
+/* Both read a fleet of scalars from the open file->source, and set the job's items. */
 bool columns_read_table(fleet_file *file, cli_job *job);
 bool columns_read_vectors(fleet_file *file, cli_job *job);
 
-/* Reads `loss_weight` and `name` for stacks that have been read. */
-bool columns_read_beside_stacks(fleet_file *file, cli_job *job);
+/* Reads `name` for stacks that have been read. */
+bool columns_read_names(fleet_file *file, cli_job *job);
 
 #endif

@@ -3,17 +3,19 @@
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/fleet/columns.h"
-#include "cli/inputs/system_file.h"
+#include "cli/inputs/system_terms.h"
 #include <inttypes.h>
 #include <string.h>
 
 /* Whether `a` is a column of scalars. One number that is spelled A is the matrix of one system, as
  * it is for solve. Whatever is wrong with the file is found by what reads it. */
-static bool holds_scalars(io_source *source) {
+static bool holds_scalars(const input_file *file) {
+    io_source *source = file->source;
     int64_t entry = -1;
     io_shape shape;
     io_error unused;
     if (!io_find(source, "a", &entry, &unused) || entry < 0 ||
+        input_spelling(file, entry, "a") == OTHER_NAME ||
         !io_read_shape(source, entry, &shape, &unused) || shape.rank == 3)
         return false;
     bool has_rows = shape.rank >= 1 && shape.extent[0] != 1;
@@ -21,53 +23,43 @@ static bool holds_scalars(io_source *source) {
     return has_rows != has_columns || (!has_rows && strcmp(io_entry_name(source, entry), "a") == 0);
 }
 
-/* Solve heeds a matrix `weight`, so leaving it out in silence would be a misreading. */
-static bool check_unweighted(input_file *source) {
-    input weight = {0};
-    return input_find_optional(source, &weight, "weight") &&
-           (!weight.name || input_misfit(source, &weight,
-                                         "a fleet takes only loss_weight, which multiplies each "
-                                         "subsystem's loss; rename or remove it"));
+/* In a table of scalars, weight is another name for loss_weight. */
+static bool check_weight(system_file *source) {
+    const input *weight = system_term(source, "weight");
+    int64_t count = source->file.job->items.count;
+    return !(count > 1 && input_is_vector(weight) && weight->rows * weight->columns == count) ||
+           input_misfit(&source->file, weight,
+                        "that could be a number for each subsystem or for each state. Call it "
+                        "loss_weight for the first, or give a diagonal matrix for the second");
 }
 
 static bool read_stacks(fleet_file *file, cli_job *job) {
-    input_file *source = &file->source.file;
-    input_file_close(source);
-    if (!system_file_load(&file->source, job, FOR_FILTER) || !check_unweighted(source))
+    system_file *source = &file->source;
+    if (!system_file_load(source))
         return false;
-    for (int i = 0; i < MAX_INPUTS; i++)
-        if (source->inputs[i].name)
-            report_append(file->report, "used", report_text(source->inputs[i].name));
-    file->items = job->items;
-    bool ok = columns_read_beside_stacks(file, job);
-    fleet_file_take_in_hand(file, job);
-    ok = ok && stack_prepare(&file->source, &file->matrices);
-    file->arrays[FLEET_A] = file->matrices.of[SYSTEM_A].view;
-    file->arrays[FLEET_C] = file->matrices.of[SYSTEM_C].view;
-    file->arrays[FLEET_Q] = file->matrices.of[SYSTEM_Q].view;
-    file->arrays[FLEET_R] = file->matrices.of[SYSTEM_R].view;
-    return ok;
+    for (int i = 0; i < source->term_count; i++)
+        if (source->terms[i].name)
+            report_append(file->report, "used", report_text(source->terms[i].name));
+    return check_weight(source) && columns_read_names(file, job);
 }
 
-static bool check_discrete(const fleet_file *file, cli_job *job) {
-    return !(job_has(job, &FLAG_CONTINUOUS) || job_has(job, &FLAG_NOISE)) ||
-           fail(&job->why, EXIT_INVALID,
-                "%s: --continuous and --noise apply to stacks of matrices, and this is a table of "
-                "scalars",
-                file->path);
+static bool read_scalars(fleet_file *file, cli_job *job) {
+    report_set(file->report, "states", json_integer(1));
+    report_set(file->report, "outputs", json_integer(1));
+    if (job_has(job, &FLAG_NOISE)) {
+        return fail(&job->why, EXIT_INVALID,
+                    "%s: --noise applies to stacks of matrices, and this is a table of scalars",
+                    file->path);
+    }
+    return file->source.file.table ? columns_read_table(file, job)
+                                   : columns_read_vectors(file, job);
 }
 
 static bool read_contents(fleet_file *file, cli_job *job) {
-    bool is_table = table_is_named(file->path);
-    if (!is_table && !input_file_open(&file->source.file, job, "a, c, q and r"))
-        return false;
-    file->is_of_scalars = is_table || holds_scalars(file->source.file.source);
-    if (!file->is_of_scalars)
-        return read_stacks(file, job);
-    report_set(file->report, "states", json_integer(1));
-    report_set(file->report, "outputs", json_integer(1));
-    return check_discrete(file, job) &&
-           (is_table ? columns_read_table(file, job) : columns_read_vectors(file, job));
+    const input_file *opened = &file->source.file;
+    return system_file_open(&file->source, job, FOR_FLEET,
+                            table_is_named(file->path) ? "a" : NULL) &&
+           (opened->table || holds_scalars(opened) ? read_scalars : read_stacks)(file, job);
 }
 
 bool fleet_file_read(fleet_file *file, cli_job *job, const char *path) {
@@ -83,8 +75,8 @@ bool fleet_file_read(fleet_file *file, cli_job *job, const char *path) {
     job->report = of_job;
     json_object_del(file->report, "items");
     json_object_del(file->report, "weighted");
+    file->items = job->items;
     report_set(file->report, "subsystems", json_integer(file->items.count));
-    fleet_file_take_in_hand(file, job);
     return ok;
 }
 
@@ -93,19 +85,18 @@ void fleet_file_take_in_hand(const fleet_file *file, cli_job *job) {
     job->items = file->items;
 }
 
+/* A table stays open, since it knows the line of each subsystem. */
 void fleet_file_free_arrays(fleet_file *file) {
-    for (int i = 0; i < FLEET_ARRAYS; i++) {
-        io_array_free(&file->stored[i]);
-        file->arrays[i] = c3l_array_none();
-    }
-    system_matrices_free(&file->matrices);
-    file->matrices = (system_matrices){0};
-    input_file_close(&file->source.file);
+    system_file_unload(&file->source);
+    for (int i = 0; i < FLEET_ARRAYS; i++)
+        io_array_free(&file->columns[i]);
+    if (!file->source.file.table)
+        input_file_close(&file->source.file);
 }
 
 void fleet_file_close(fleet_file *file) {
     fleet_file_free_arrays(file);
-    table_close(file->table);
+    input_file_close(&file->source.file);
     io_texts_free(&file->names);
     json_decref(file->report);
     *file = (fleet_file){0};
@@ -120,9 +111,10 @@ void fleet_file_summarize(const cli_job *job, const json_t *report) {
                    report_string(report, "file"), count, plural(count), states, plural(states),
                    outputs, plural(outputs));
     text_print_row("  Used", "%s", report_list(report, "used").text);
+    system_summarize_terms(report, "  Terms");
     name_list ignored = report_list(report, "ignored");
     if (ignored.text[0])
         text_print_row("  Ignored", "%s", ignored.text);
-    if (report_string(report, "noise"))
+    if (report_string(report, "noise") || report_is_true(report, "continuous"))
         system_summarize_assumptions(job, report, "  Assumed");
 }

@@ -2,31 +2,27 @@
 #ifndef C3L_CLI_INPUTS_FLEET_FILE_H
 #define C3L_CLI_INPUTS_FLEET_FILE_H
 
-#include "cli/inputs/stack.h"
+#include "cli/inputs/system_file.h"
 
+/* The columns of numbers that a fleet of scalars has. */
 enum { FLEET_A, FLEET_C, FLEET_Q, FLEET_R, FLEET_WEIGHT, FLEET_ARRAYS };
 
 typedef struct fleet_file {
     const char *path;
-    /* Vectors for c3l_fleet_add_scalars, or else matrices and stacks for c3l_fleet_add. */
-    bool is_of_scalars;
-    c3l_array arrays[FLEET_ARRAYS];
-    job_items items; /* how many there are, which are here, and what a message calls each */
-    /* Its "file", "subsystems", "states", "outputs", and the entries "used" and "ignored". */
+    system_file source; /* its model has this rank's subsystems */
+    job_items items;    /* how many there are, which are here, and what a message calls each */
+    /* Its "file", "subsystems", "states", "outputs", "terms", and what was "used" and "ignored". */
     json_t *report;
 
-    io_table *table;
     io_texts names;
-    io_array stored[FLEET_ARRAYS];
-    system_file source;
-    system_matrices matrices;
+    io_array columns[FLEET_ARRAYS];
 } fleet_file;
 
 /* The file, which must not move afterwards, becomes the one in hand. Close it either way. */
 bool fleet_file_read(fleet_file *file, cli_job *job, const char *path);
 /* From now on the job's failures name this file, and its subsystems by row and name. */
 void fleet_file_take_in_hand(const fleet_file *file, cli_job *job);
-/* Frees the arrays, and keeps the rest. */
+/* Frees the model and its arrays, and keeps the rest. */
 void fleet_file_free_arrays(fleet_file *file);
 void fleet_file_close(fleet_file *file);
 
