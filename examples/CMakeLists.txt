@@ -12,6 +12,12 @@ target_link_libraries(agent_cpp c3l::c3l)
 add_executable(bound_fortran bound.f90)
 target_link_libraries(bound_fortran c3l::fortran)
 
+add_executable(regulator_c regulator.c)
+target_link_libraries(regulator_c c3l::c3l)
+
+add_executable(regulator_fortran regulator.f90)
+target_link_libraries(regulator_fortran c3l::fortran)
+
 if(TARGET c3l::mpi)
   add_executable(fleet_mpi_c fleet_mpi.c)
   target_link_libraries(fleet_mpi_c c3l::mpi)

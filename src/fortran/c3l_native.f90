@@ -4,6 +4,7 @@ module c3l_native
     implicit none
     private
     public :: c3l_array, c3l_on_cuda, c3l_bits_to_nats, c3l_nats_to_bits, c3l_view, string_at
+    public :: kept, free_terms
 
     ! The enumerators of <c3l/array.h>.
     integer(c_int32_t), parameter :: float64 = 0, float32 = 1, int64 = 2, int32 = 3, cuda = 1
@@ -18,6 +19,13 @@ module c3l_native
     ! SELECT TYPE cannot tell an interoperable type.
     type :: device_array
         type(c3l_array) :: view
+    end type
+
+    ! A list of the copies that a model's views refer to. Every element is a whole number of words.
+    type :: term_copy
+        character(:), allocatable :: name
+        integer(c_int32_t), allocatable :: words(:, :, :, :)
+        type(c_ptr) :: next = c_null_ptr
     end type
 
 contains
@@ -76,11 +84,16 @@ contains
         end select
     end function
 
+    integer function words_of(view)
+        type(c3l_array), intent(in) :: view
+        words_of = merge(1, 2, view%type == float32 .or. view%type == int32)
+    end function
+
     integer(c_int64_t) function distance(first, next)
         type(c3l_array), intent(in) :: first, next
         integer(c_intptr_t) :: bytes
         bytes = transfer(next%data, bytes) - transfer(first%data, bytes)
-        distance = bytes/merge(4, 8, first%type == float32 .or. first%type == int32)
+        distance = bytes/(4*words_of(first))
     end function
 
     ! Strides are measured between neighbours, so that a section needs no copy.
@@ -115,6 +128,62 @@ contains
         view%shape = extents
         call put_items_first(view)
     end function
+
+    ! The entry of this name in a list, which is added if it is new.
+    function copy_named(list, name) result(copy)
+        type(c_ptr), intent(inout) :: list
+        character(*), intent(in) :: name
+        type(term_copy), pointer :: copy
+        type(c_ptr) :: next
+        next = list
+        do while (c_associated(next))
+            call c_f_pointer(next, copy)
+            if (copy%name == name) return
+            next = copy%next
+        end do
+        allocate (copy)
+        copy%name = name
+        copy%next = list
+        list = c_loc(copy)
+    end function
+
+    ! A view of a copy of x, which replaces the list's copy of that name. A GPU's array is not copied.
+    type(c3l_array) function kept(list, name, x) result(view)
+        type(c_ptr), intent(inout) :: list
+        character(*), intent(in) :: name
+        class(*), intent(in), target, optional :: x(..)
+        type(term_copy), pointer :: copy
+        integer(c_int32_t), pointer :: source(:)
+        integer(c_int64_t) :: i, j, k, n(3)
+        integer(c_intptr_t) :: address
+        view = c3l_view(x)
+        copy => copy_named(list, name)
+        if (allocated(copy%words)) deallocate (copy%words)
+        if (.not. c_associated(view%data) .or. view%memory == cuda .or. view%type < 0) return
+        n = max(view%shape, 1_c_int64_t)
+        allocate (copy%words(words_of(view), n(3), n(2), n(1)))
+        do i = 1, n(1)
+            do j = 1, n(2)
+                do k = 1, n(3)
+                    address = transfer(view%data, address) + 4*words_of(view)*sum(([i, j, k] - 1)*view%strides)
+                    call c_f_pointer(transfer(address, c_null_ptr), source, [words_of(view)])
+                    copy%words(:, k, j, i) = source
+                end do
+            end do
+        end do
+        view%data = c_loc(copy%words)
+        view%strides = [n(2)*n(3), n(3), 1_c_int64_t]
+    end function
+
+    subroutine free_terms(list)
+        type(c_ptr), intent(inout) :: list
+        type(term_copy), pointer :: copy
+        do while (c_associated(list))
+            call c_f_pointer(list, copy)
+            list = copy%next
+            deallocate (copy)
+        end do
+    end subroutine
 
     function string_at(address) result(string)
         type(c_ptr), intent(in) :: address

@@ -66,6 +66,11 @@ RULES_BY_NAME = {
     ("int64_t", "size"): WIDE,
     ("int64_t", "capacity"): WIDE,
     ("void *", "bytes"): BYTES,
+    # A model outlasts the call that sets a term, and an expression does not, so it keeps a copy.
+    ("c3l_array", "array"): RULES["c3l_array"]._replace(passed="kept(model%terms, name, {})"),
+    ("c3l_model *", "model"): Rule(
+        "type(c3l_model), intent(inout)", "type(c_ptr), value", "{}%address"
+    ),
 }
 RESULTS = {
     "c3l_status": ("integer(c_int)", "integer(c_int)", "{}"),
@@ -102,7 +107,7 @@ def procedure(result: str, c_name: str, parameters: str) -> list[str]:
     call = "in_c({})".format(", ".join(rule.passed.format(name) for name, rule in rules.items()))
     name = re.sub("_f$", "", c_name)
     natives = [
-        f"{rule.native} :: {argument}{'(..)' if rule is RULES['c3l_array'] else rule.shape}"
+        f"{rule.native} :: {argument}{'(..)' if rule.native.startswith('class') else rule.shape}"
         for argument, rule in rules.items()
     ]
     bounds = ["import", *(f"{rule.bound} :: {each}{rule.shape}" for each, rule in rules.items())]
@@ -110,6 +115,7 @@ def procedure(result: str, c_name: str, parameters: str) -> list[str]:
     if result == "void":
         interface = ["interface", f"subroutine {link}", *bounds, "end subroutine", "end interface"]
         body = [f"call {call}", f"{names}%address = c_null_ptr"]
+        body += ["call free_terms(model%terms)"] if name == "c3l_model_destroy" else []
         return [f"subroutine {name}({names})", *natives, *interface, *body, "end subroutine"]
     native, bound, converted = RESULTS[result]
     interface = ["interface", f"{bound} function {link}", *bounds, "end function", "end interface"]
@@ -141,6 +147,7 @@ def write_module(folder: Path, name: str, uses: str, code: str) -> None:
         lines += [
             f"type, bind(c), public :: {handle}",
             "type(c_ptr) :: address = c_null_ptr",
+            *(["type(c_ptr) :: terms = c_null_ptr"] if handle == "c3l_model" else []),
             "end type",
         ]
     bodies = ADDRESS_OF.splitlines() if handles else []

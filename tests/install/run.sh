@@ -48,6 +48,9 @@ cmake --build examples --parallel "$(nproc)" >/dev/null
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 \
     OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 for example in bound_c agent_cpp bound_fortran; do expect_case1 "examples/$example"; done
+for example in regulator_c regulator_fortran; do
+    "examples/$example" | grep -x 'gain 1.00000000 2.23606798'
+done
 for example in fleet_mpi_c fleet_mpi_fortran; do
     expect_case1 mpirun --oversubscribe -n 3 "examples/$example"
 done
@@ -62,4 +65,5 @@ expect_case1 parent/bound
 echo '{"A": [[0.5, 0.25, 0], [-0.125, 0.75, 0.375], [0.125, 0, 0.25]],
        "C": [[1, 0, 2], [0, -1, 1]], "Q": 1, "R": [2, 3]}' >oblong.json
 parent/native_arrays "$(only_bound "$prefix/bin/c3l" solve oblong.json --nats 1 --json)"
+parent/model_terms
 echo "Every installation works."
