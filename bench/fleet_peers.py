@@ -5,7 +5,6 @@ a nat a state. The exit status is 1 if their answers differ; a missed target is 
 """
 
 import argparse
-import ctypes
 import statistics
 import sys
 import time
@@ -15,6 +14,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from peer_solvers import MOST_DOUBLINGS, VANISHED, slycot_solver
+
+import c3l
 
 Floats = NDArray[np.float64]
 Fleet = tuple[Floats, Floats, Floats, Floats]
@@ -26,40 +27,15 @@ TARGETS = {1: (10_000_000, 4), 4: (100_000, 60), 8: (30_000, 25), 16: (10_000, 1
 AGREEMENT = 1e-6
 
 
-class View(ctypes.Structure):
-    """c3l_array."""
-
-    _fields_ = (
-        ("data", ctypes.c_void_p),
-        *((name, ctypes.c_int32) for name in ("type", "memory", "device", "rank")),
-        *((name, ctypes.c_int64 * 3) for name in ("shape", "strides")),
-    )
-
-
-def view(array: Floats) -> View:
-    strides = tuple(stride // array.itemsize for stride in array.strides)
-    return View(array.ctypes.data, 0, 0, 0, array.ndim, array.shape, strides)
-
-
-def by_c3l(library: ctypes.CDLL, device: str, fleet: Fleet, nats: float) -> Answer:
+def by_c3l(device: str, fleet: Fleet, nats: float) -> Answer:
     """In a new context each time, so that it reuses no memory."""
-    context, solved, allocation = (ctypes.c_void_p() for _ in range(3))
-    loss, shares = ctypes.c_double(), np.empty(len(fleet[0]))
-    add = library.c3l_fleet_add_scalars if fleet[0].ndim == 1 else library.c3l_fleet_add
-    if (
-        library.c3l_context_create(device.encode(), ctypes.byref(context))
-        or library.c3l_fleet_create(context, ctypes.byref(solved))
-        or add(solved, *map(view, fleet), View(), None)
-        or library.c3l_allocation_solve(solved, ctypes.c_double(nats), ctypes.byref(allocation))
-        or library.c3l_allocation_get_number(allocation, b"loss_bound", ctypes.byref(loss))
-        or library.c3l_allocation_get_array(allocation, b"nats", view(shares))
-    ):
-        library.c3l_context_message.restype = ctypes.c_char_p
-        sys.exit(library.c3l_context_message(context).decode())
-    library.c3l_allocation_destroy(allocation)
-    library.c3l_fleet_destroy(solved)
-    library.c3l_context_destroy(context)
-    return loss.value, shares
+    solved = c3l.Fleet(device=c3l.Context(device))
+    if fleet[0].ndim == 1:
+        solved.add_scalars(*fleet)
+    else:
+        solved.add(*fleet)
+    allocation = solved.allocate(nats=nats)
+    return allocation.loss_bound, allocation.nats
 
 
 def water_fill(kalman_loss: float, variances: Floats, nats: float) -> Answer:
@@ -171,21 +147,20 @@ def race(contestants: dict[str, Callable[[Fleet, float], Answer]], d: int, repea
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default="build/lib/libc3l.so")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--states", type=int, nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
 
-    c3l = partial(by_c3l, ctypes.CDLL(arguments.library), arguments.device)
+    ours = partial(by_c3l, arguments.device)
     slicot = slycot_solver()
     of_blocks: dict[str, Callable[[Fleet, float], Answer]] = {
-        "c3l": c3l,
+        "c3l": ours,
         "numpy": partial(by_equations, stacked_riccati, stacked_lyapunov),
         "slycot": partial(by_equations, looped(slicot.riccati), looped(slicot.lyapunov)),
     }
     agreed = [
-        race(of_blocks if d > 1 else {"c3l": c3l, "numpy": by_closed_form}, d, arguments.repeats)
+        race(of_blocks if d > 1 else {"c3l": ours, "numpy": by_closed_form}, d, arguments.repeats)
         for d in arguments.states
     ]
     sys.exit(None if all(agreed) else "the answers differ")
