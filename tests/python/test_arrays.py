@@ -164,6 +164,7 @@ class OnAnotherAccelerator:
         ({"descriptor": 0 * A}, c3l.InputError, "descriptor E is singular"),
         ({"noise_input": C}, c3l.InputError, "noise_input is 2 by 3"),
         ({"cross_covariance": C}, c3l.InputError, "cross_covariance is 2 by 3"),
+        ({"cross_covariance": 9 * C.T}, c3l.InputError, "not positive semidefinite"),
         ({"feedthrough": C.T}, c3l.InputError, "feedthrough is 3 by 2"),
         ({"sample_every": 0}, c3l.InputError, "sample_every is 0"),
         ({"sample_every": [1, 2]}, c3l.InputError, "sample_every is a stack"),

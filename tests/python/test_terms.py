@@ -244,6 +244,8 @@ def test_a_system_shows_its_standard_form():
     same(c3l.solve(system, nats=1).loss_bound, reference.bound([model], 1))
     with pytest.raises(TypeError, match="weight cannot be given beside a System"):
         c3l.Steady(system, weight=2)
+    with pytest.raises(TypeError, match=r"is a tuple; give a c3l\.System"):
+        c3l.Steady((1, 1, 1, 1))
 
 
 def test_outputs_and_invalid_items():
@@ -277,6 +279,7 @@ def test_unlimited_capacity_needs_no_steady_state(terms):
     result = c3l.solve(**model, bits=np.inf)
     loss = np.trace(reference.weight_of(model) @ expected["M"])
     same([result.loss_bound, result.loss_kalman, result.agent.loss], [loss] * 3)
+    assert repr(result).startswith("<c3l.Solution capacity_nats=inf")
     assert result.loss_prior == result.capacity_bits == np.inf
     observations = np.random.default_rng(0).normal(size=(300, 2))
     *_, (estimate, _) = reference.textbook_filter(model, np.eye(4), observations)

@@ -1,5 +1,6 @@
 """Python's arrays as the library's views."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -30,7 +31,6 @@ NONE = Borrowed(None, None, 0, lib.C3L_FLOAT64, None, (), ())
 """Stands for an optional array that is left out."""
 
 _VIEW = ffi.typeof("c3l_array *")
-_NONE_VIEW = ffi.new(_VIEW)[0]
 _POINTER = ffi.typeof("void *")
 _TYPES = {
     np.dtype(np.float64): lib.C3L_FLOAT64,
@@ -74,9 +74,12 @@ def read(name: str, value: object, stream: int) -> Operand:
     """An input of any rank, copied only if the library cannot read it where it lies."""
     if isinstance(value, Borrowed):
         return value
-    if _is_foreign(value):
+    if type(value) is np.ndarray:
+        array = value
+    elif _is_foreign(value):
         return borrow_input(name, value, stream)
-    array = value if type(value) is np.ndarray else _as_numpy(name, value)
+    else:
+        array = _as_numpy(name, value)
     return array if _is_viewable(array) else _converted(name, array)
 
 
@@ -110,17 +113,27 @@ def matrix_shape(array: Operand, *, vector_is_row: bool = False) -> tuple[int, i
     return (1, length) if vector_is_row else (length, 1)
 
 
+@lru_cache(maxsize=256)
+def _layout(
+    element: int, gpu: int | None, shape: tuple[int, ...], strides: tuple[int, ...], unit: int
+) -> Any:
+    """A c3l_array with no data. Filling one in takes a good part of a small call."""
+    strides = tuple(stride // unit for stride in strides)
+    if 0 in shape:  # NumPy gives an empty array strides of 0, which no output may have
+        strides = row_major_strides(shape)
+    place = (lib.C3L_HOST, 0) if gpu is None else (lib.C3L_CUDA, gpu)
+    return ffi.new(_VIEW, (ffi.NULL, element, *place, len(shape), shape, strides))[0]
+
+
 def view(array: Operand) -> Any:
     """A c3l_array, valid for as long as `array` lives."""
-    if array is NONE:
-        return _NONE_VIEW
     if isinstance(array, Borrowed):
-        address, element, gpu, strides = array.address, array.type, array.gpu, array.strides
+        address = ffi.cast(_POINTER, array.address)
+        layout = _layout(array.type, array.gpu, array.shape, array.strides, 1)
     else:
-        address, element, gpu = array.ctypes.data, _TYPES[array.dtype], None
-        strides = tuple([stride // array.itemsize for stride in array.strides])
-    if 0 in array.shape:  # NumPy gives an empty array strides of 0, which no output may have
-        strides = row_major_strides(array.shape)
-    place = (lib.C3L_HOST, 0) if gpu is None else (lib.C3L_CUDA, gpu)
-    fields = (ffi.cast(_POINTER, address), element, *place, array.ndim, array.shape, strides)
-    return ffi.new(_VIEW, fields)[0]
+        is_plain = array.flags.c_contiguous
+        address = ffi.from_buffer(array) if is_plain else ffi.cast(_POINTER, array.ctypes.data)
+        layout = _layout(_TYPES[array.dtype], None, array.shape, array.strides, array.itemsize)
+    made = ffi.new(_VIEW, layout)[0]
+    made.data = address
+    return made

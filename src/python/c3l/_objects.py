@@ -75,7 +75,8 @@ class Object:
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._shown)
-        return f"<c3l.{type(self).__name__} {fields}".rstrip() + ">"
+        public = next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
+        return f"<c3l.{public} {fields}".rstrip() + ">"
 
 
 class HasArrays(Object):

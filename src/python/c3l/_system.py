@@ -64,6 +64,9 @@ def as_system(
     """The first of A, C, Q and R if that is a System, or else the System of them all."""
     first, C, Q, R = matrices
     if not isinstance(first, System):
+        if C is None and Q is None and R is None:
+            kind = type(first).__name__
+            raise TypeError(f"the system is a {kind}; give a c3l.System, or A, C, Q and R")
         return System(*matrices, noise=noise, device="auto" if device is None else device, **terms)
     for name, value in {"C": C, "Q": Q, "R": R, "noise": noise, "device": device, **terms}.items():
         if value is not None:
