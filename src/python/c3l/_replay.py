@@ -10,7 +10,6 @@ from ._errors import InputError
 from ._keywords import REPLAY_OPTIONS, Keywords
 from ._library import ffi, lib, names_from
 from ._objects import Stored, bytes_of, options_for
-from ._results import Array, Number, Text
 
 POLICIES = names_from(lib.c3l_replay_policy_name)
 CRITERIA = names_from(lib.c3l_replay_criterion_name)
@@ -32,25 +31,23 @@ class Replay(Stored):
     _kind = "replay"
     _shown = ("policy", "slots", "stored", "seen")
 
-    policy = Text("How it chooses what to keep: one of POLICIES.")
-    stored = Number(int, "How many slots are in use: always the first ones.")
-    seen = Number(int, "How many rows were offered, which is the next row's position.")
-    admissions = Number(int, "How many of them were put in a slot, however briefly.")
-    slots = Number(int, "The most points that it keeps.")
-    width = Number(int, "The features of a row.")
-    outputs = Number(int, "The classes, or the real targets of a row.")
-    has_labels = Number(
-        lambda kind: bool(kind == lib.C3L_LABELS), "Or real targets.", key="targets"
-    )
-    grows_classes = Number(bool, "Whether a new label adds classes.")
-    seed = Number(int, "Exact up to 2**53.")
-    sigma = Number(float, "The option.")
-    ridge = Number(float, "The option.")
-    eta = Number(float, "The option.")
-    gamma = Number(float, "The option.")
-    raw_features = Number(bool, "The option.")
-    positions = Array(np.int64, "slots", "Where in the stream each slot's point came, or -1.")
-    class_counts = Array(np.int64, "outputs", "How many stored points have each label.")
+    policy: str
+    stored: int
+    seen: int
+    admissions: int
+    slots: int
+    width: int
+    targets: int
+    outputs: int
+    seed: int
+    sigma: float
+    ridge: float
+    eta: float
+    gamma: float
+    grows_classes: bool
+    raw_features: bool
+    positions: Integers
+    class_counts: Integers
 
     def __init__(
         self,
@@ -80,6 +77,11 @@ class Replay(Stored):
             whole("seed", seed, bits=64),
             options_for(context, options, REPLAY_OPTIONS),
         )
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether its rows have labels, and not real targets."""
+        return bool(self.targets == lib.C3L_LABELS)
 
     @property
     def note(self) -> bytes:

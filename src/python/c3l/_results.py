@@ -84,7 +84,7 @@ class Text(Attribute[str]):
 class Array(Attribute[NDArray[Scalar]]):
     """`axes` names the object's numbers that give the shape."""
 
-    def __init__(self, dtype: type[Scalar], axes: str, doc: str, key: str = "") -> None:
+    def __init__(self, dtype: type[Scalar], axes: str, doc: str, key: str) -> None:
         super().__init__(doc, key)
         self.dtype, self.axes = dtype, axes.split()
 
