@@ -133,7 +133,7 @@ bool variances_are_within(backend *be, matrix errors, double more, double tolera
 bool modes_are_resolved(backend *be, matrix X_error, double tolerance, const c3l_steady *steady) {
     int64_t start = mark(be);
     matrix U = scratch_copy(be, steady->U);
-    matrix errors = scratch_like(be, U);
+    matrix errors = scratch(be, U.cols, U.cols);
     if (steady->weight_root.data)
         gemm(be, 1, steady->weight_root, steady->U, 0, U);
     congruence(be, transposed(U), X_error, 0, errors);

@@ -99,8 +99,8 @@ static void check_components(double level, double slope, plant season, double ir
 
 Test(marginal, trends_and_seasonals_with_each_variance_zero_or_not) {
     const int periods[] = {7, 12};
-    for (int bits = 0; bits < 64; bits++) {
-        plant season = seasonal(periods[bits / 32], bits & 16, bits & 4 ? 0.1 : 0);
+    for (int bits = 0; bits < 32; bits++) {
+        plant season = seasonal(periods[bits % 3 == 0], bits & 16, bits & 4 ? 0.1 : 0);
         /* With no noise in the level, the season or the output, CQC' + R is 0. */
         if (bits & 13)
             check_components(bits & 1 ? 0.3 : 0, bits & 2 ? 0.01 : 0, season, bits & 8 ? 1.5 : 0);

@@ -48,7 +48,7 @@ typedef struct moments {
 } moments;
 
 static moments moments_of(dense A) {
-    quad a[MOST_LAGS], lower[MOST_LAGS], variance = 1;
+    quad a[MOST_LAGS] = {0}, lower[MOST_LAGS] = {0}, variance = 1;
     moments found = {.is_stable = true};
     for (int64_t k = 0; k < A.cols; k++)
         a[k] = A.at[k];
@@ -118,4 +118,31 @@ Test(autoregressive, a_triple_root_at_0_999) {
                dense_of(1, 3, (double[]){1, 0, 0}), dense_zeros(3, 3), dense_identity(1)};
     p.Q.at[0] = 1;
     expect_near(loss_at(steady_of(p), log(2)), 1.40695428e14, 1e-8);
+}
+
+/* A cross-covariance adds states that have no weight, and leaves Sigma as it was. */
+Test(autoregressive, a_cross_covariance_and_a_weight_keep_the_variance) {
+    for (int number = 1; number < 60; number += 2) {
+        plant p = draw_model(number);
+        moments truth = moments_of(p.A);
+        if (!truth.is_stable)
+            continue;
+        dense S = dense_scaled(0.5 * sqrt(p.R.at[0]), dense_transpose(p.C));
+        const char *names[] = {"A", "C", "Q", "R", "cross_covariance", "weight"};
+        const dense terms[] = {p.A, p.C, p.Q, p.R, S, dense_scaled(3, p.Q)};
+        c3l_model *model = NULL;
+        c3l_system *system = NULL;
+        c3l_steady *steady = NULL;
+        assert_done(c3l_model_create(context, &model));
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            assert_done(c3l_model_set_array(model, names[i], dense_view(terms[i])));
+        assert_done(c3l_system_create_from_model(model, &system));
+        assert_done(c3l_steady_solve(system, NULL, &steady));
+        double kalman = steady_number(steady, "loss_kalman");
+        expect_near(loss_at(steady, 2), kalman + (3 * (double)truth.variance - kalman) * exp(-4),
+                    1e-8);
+        c3l_steady_destroy(steady);
+        c3l_system_destroy(system);
+        c3l_model_destroy(model);
+    }
 }

@@ -108,7 +108,7 @@ exact_answer solve_exactly(exact_plant p, const quads *guess) {
     quads L = gain_at(&p, answer.P);
     quads kept = quads_sum(quads_identity(p.A.rows), -1, quads_product(L, p.C));
     quads M = quads_sum(quads_congruence(kept, answer.P), 1, quads_congruence(L, p.R));
-    quads X;
+    quads X = {0};
     for (int way = 0; way < 2 && !answer.has_bound; way++) {
         bool (*sum)(quads, quads *) = way == 0 ? sum_series_whitened : sum_series_closely;
         quads Sigma = p.Q;
