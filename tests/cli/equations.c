@@ -118,3 +118,58 @@ Test(equations, a_bad_stack_is_refused_and_its_item_named) {
     write_json("s.json", "'A': [[[0.5]], [[0.2]]], 'Q': [[[1]], [[1]], [[1]]]");
     expect_refusal(2, "Q is a stack of 3|A is a stack of 2", "lyap s.json");
 }
+
+/* A double integrator, with E = 2 I: X is half of [sqrt 3, 1; 1, sqrt 3]. */
+Test(equations, care_writes_the_solution_and_the_gain) {
+    write_json("s.json", "'A': [[0, 1], [0, 0]], 'B': [0, 1], 'Q': 1, 'R': 1, 'Ts': 0, "
+                         "'E': [[[1, 0], [0, 1]], [[2, 0], [0, 2]]]");
+    expect_value(run_json("care s.json --out out.npz"), "marginal", "false");
+    dense X = dense_of(2, 2, (double[]){sqrt(3), 1, 1, sqrt(3)});
+    for (int i = 0; i < 2; i++) {
+        expect_matrix(load_item("out.npz", "X", i, 2), dense_scaled(1.0 / (1 + i), X), 1e-13);
+        expect_matrix(load_item("out.npz", "K", i, 2), dense_of(1, 2, (double[]){1, sqrt(3)}),
+                      1e-13);
+    }
+    /* 2 x - (x + 1)^2 + 5 = 0 */
+    write_json("s.json", "'A': 1, 'B': 1, 'Q': 5, 'R': 1, 'N': 1");
+    expect_phrases(run_summary("care s.json --out out.npz"), "N as cross_covariance|X, K to");
+    expect_close(load("out.npz", "X").at[0], 2, 1e-14);
+    expect_close(load("out.npz", "K").at[0], 3, 1e-14);
+}
+
+Test(equations, dare_writes_the_gain) {
+    model system = random_model(5, 2, 6);
+    SAVE("s.npz", {"A", dense_view(dense_transpose(system.A))},
+         {"B", dense_view(dense_transpose(system.C))}, {"Q", dense_view(system.Q)},
+         {"R", dense_view(system.R)});
+    run_summary("dare s.npz --out out.npz");
+    expect_matrix(dense_transpose(load("out.npz", "K")),
+                  dense_product(system.A, settled_filter(system).L), 1e-12);
+}
+
+Test(equations, lyap_takes_continuous_time_a_descriptor_and_a_noise_input) {
+    static const struct {
+        const char *members, *flags;
+        double X;
+    } cases[] = {{"'A': -2, 'Q': 8", "--continuous", 2},
+                 {"'A': -2, 'E': 3, 'G': 6, 'Q': 2, 'dt': 0", "--continuous", 6},
+                 {"'A': 1, 'E': 2, 'G': 3, 'Q': 2", "", 6},
+                 {"'A': 0.5, 'B': 2, 'Q': 3", "", 4},
+                 {"'A': 0.5, 'B': 2, 'Q': 3", "--noise input", 16},
+                 {"'A': 0.5, 'B': [1, 2], 'Q': [2, 1]", "", 8}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_json("s.json", cases[i].members);
+        run_summary("lyap s.json --out out.npz %s", cases[i].flags);
+        expect_close(load("out.npz", "X").at[0], cases[i].X, 1e-14);
+    }
+}
+
+Test(equations, a_marginally_stable_result_is_announced) {
+    write_json("s.json", "'A': 1, 'B': 1, 'C': 1, 'Q': 0, 'R': 1");
+    expect_phrases(run_summary("kalman s.json --noise state --out out.npz"),
+                   "the filter is only marginally stable");
+    expect_value(run_json("dare s.json --out out.npz"), "marginal", "true");
+    write_json("s.json", "'A': 0, 'B': 1, 'Q': [[[1]], [[0]], [[4]]], 'R': 1");
+    expect_phrases(run_summary("care s.json --out out.npz"), "in 1 of the items|marginally stable");
+    expect_close(load_item("out.npz", "X", 2, 3).at[0], 2, 1e-14);
+}

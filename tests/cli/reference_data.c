@@ -73,3 +73,83 @@ static void check_paper_row(char **cells) {
 Test(reference_data, the_papers_cases_give_their_bounds_and_allocations) {
     cr_expect_eq(for_each_row("data/paper/expected.csv", check_paper_row), 32);
 }
+
+static void expect_arrays(const json_t *expected, const char *name) {
+    char answer[256];
+    (void)snprintf(answer, sizeof answer, "data/reported/%s.answer.npz", name);
+    const json_t *arrays = json_object_get(expected, "arrays");
+    const json_t *absolute = json_object_get(expected, "absolute_tolerance");
+    cr_assert_gt(json_array_size(arrays), 0);
+    for (size_t i = 0; i < json_array_size(arrays); i++) {
+        const char *array = json_string_value(json_array_get(arrays, i));
+        dense found = load("out.npz", array);
+        dense right = load(answer, array);
+        cr_expect_leq(absolute ? dense_norm(dense_sum(found, -1, right))
+                               : dense_error(found, right),
+                      number(expected, absolute ? "absolute_tolerance" : "relative_tolerance"),
+                      "%s: %s", name, array);
+    }
+}
+
+/* Each command is "c3l VERB FILE FLAGS". */
+static void check_reported_case(const json_t *one, const char *name) {
+    const json_t *expected = json_object_get(one, "expected");
+    const char *verb = json_string_value(json_object_get(one, "command")) + strlen("c3l ");
+    int length = (int)strcspn(verb, " ");
+    char line[256];
+    (void)snprintf(line, sizeof line, "%.*s data/reported/%s", length, verb, verb + length + 1);
+    if (number(expected, "exit") != 0) {
+        outcome result = run("%s", line);
+        expect_failure(result, (int)number(expected, "exit"), "singular");
+        cr_expect_null(strstr(result.err, "unit circle"));
+        return;
+    }
+    bool is_stray = strcmp(name, "stray_s") == 0;
+    if (is_stray)
+        expect_failure(run("%s", line), 2, "--ignore s");
+    json_t *report = run_json("%s%s", line, is_stray ? " --ignore s" : "");
+    expect_arrays(expected, name);
+    if (json_object_get(expected, "loss_bound")) {
+        expect_close(number(report, "loss_bound"), number(expected, "loss_bound"),
+                     number(expected, "loss_bound_relative_tolerance"));
+    }
+}
+
+Test(reference_data, reported_models_give_their_answers) {
+    const char *names = " descriptor_E cross_N noise_input_G stray_s innovations_2 innovations_4 "
+                        "walk_with_drift fixed_seasonal constant_state unit_ma_root sarima_4 "
+                        "stochastic_singularity ";
+    link_folder("C3L_TEST_DATA", "data");
+    json_t *cases = json_load_file("data/reported/cases.json", 0, NULL);
+    int checked = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(cases, i), "name"));
+        if (strstr(names, name)) {
+            check_reported_case(json_array_get(cases, i), name);
+            checked++;
+        }
+    }
+    json_decref(cases);
+    cr_expect_eq(checked, 12);
+}
+
+Test(reference_data, time_series_with_unit_roots_get_their_filters_as_agents) {
+    link_folder("C3L_TEST_DATA", "data");
+    for (const char *const *name =
+             (const char *const[]){"walk_with_drift", "fixed_seasonal", "constant_state", NULL};
+         *name; name++) {
+        char answer[256];
+        (void)snprintf(answer, sizeof answer, "data/reported/%s.answer.npz", *name);
+        json_t *report = run_json("solve data/reported/%s.npz --bits inf --out out.npz", *name);
+        expect_value(report, "marginal", "true");
+        expect_matrix(load("out.npz", "P"), load(answer, "P"), 1e-8);
+        expect_close(number(report, "loss_bound"), dense_trace(load("out.npz", "M")), 1e-12);
+    }
+}
+
+Test(reference_data, faulty_models_are_refused) {
+    link_folder("C3L_TEST_DATA", "data");
+    expect_refusal(2, "Q|symmetric", "solve data/faults/triangle.json --bits 1");
+    expect_refusal(2, "R|-1e-12", "solve data/faults/negative_r.json --bits 1");
+    expect_refusal(2, "dt = 0|--continuous", "solve data/faults/dt0.json --bits 1");
+}

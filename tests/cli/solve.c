@@ -125,3 +125,23 @@ Test(solve, a_system_that_cannot_be_seen_gets_no_capacity) {
     expect_close(number(run_json("solve s.json --bits 8"), "loss_bound"), 4, 1e-14);
     expect_phrases(run_summary("solve s.json --bits 8"), "No mode gets any capacity");
 }
+
+/* A random walk with q = r = 1 has P = phi and M = L = 1 / phi. */
+Test(solve, with_no_steady_state_the_agent_of_unlimited_capacity_is_the_filter) {
+    double L = (sqrt(5) - 1) / 2;
+    write_json("s.json", "'A': 1, 'C': 1, 'Q': 1, 'R': 1, 'weight': 2");
+    json_t *report = run_json("solve s.json --bits inf --agent a.npz --out out.npz");
+    expect_close(number(report, "loss_kalman"), 2 * L, 1e-13);
+    expect_close(number(report, "loss_bound"), 2 * L, 1e-13);
+    expect_value(report, "loss_prior", "null");
+    expect_value(report, "written", "[\"P\",\"M\",\"K\",\"L\"]");
+    expect_close(load("out.npz", "P").at[0], 1 + L, 1e-13);
+    write_text("y.csv", "y\n1\n0\n");
+    run_summary("predict y.csv --agent a.npz --out p.csv");
+    char text[256];
+    read_text("p.csv", text, sizeof text);
+    expect_phrases(text, "0.618033988749|0.236067977499");
+    expect_value(run_json("solve s.json --bits inf --bound-only"), "agent", "null");
+    expect_refusal(3, "s.json|--bits inf", "solve s.json --bits 64");
+    expect_refusal(3, "s.json|--bits inf", "solve s.json --within 5");
+}

@@ -130,6 +130,53 @@ static void check_repair(probe *self) {
     probe_compare_number(self, rounded.at[0][1] / sqrt(rounded.at[0][0] * rounded.at[1][1]), 1);
 }
 
+/* A model of numbers: the terms `names`, which end with NULL. */
+static c3l_model *create_model(probe *self, const char *const *names, const double *values) {
+    c3l_model *model = NULL;
+    probe_call(self, c3l_model_create(self->context, &model));
+    for (int i = 0; names[i]; i++)
+        probe_call(self, c3l_model_set_array(model, names[i], c3l_array_scalar(&values[i])));
+    return model;
+}
+
+/* With y = e x, the equations are 2 y - (y + 1)^2 + 5 = 0 and -4 y + 8 = 0. */
+static void check_continuous_equations(probe *self) {
+    const c3l_array none = c3l_array_none();
+    static const double CONTROL[] = {1, 1, 5, 1, 1, 4};
+    static const double DECAY[] = {-2, 2, 2, 4};
+    small X = ZERO;
+    small K = ZERO;
+    c3l_model *model = create_model(
+        self, (const char *[]){"A", "B", "Q", "R", "cross_covariance", "descriptor", NULL},
+        CONTROL);
+    probe_call(self,
+               c3l_model_solve_care(model, NULL, small_view(&X), small_view(&K), none, none, none));
+    probe_compare_number(self, X.at[0][0], 0.5);
+    probe_compare_number(self, K.at[0][0], 3);
+    c3l_model_destroy(model);
+    model =
+        create_model(self, (const char *[]){"A", "Q", "noise_input", "descriptor", NULL}, DECAY);
+    probe_call(self, c3l_model_solve_continuous_lyapunov(model, NULL, small_view(&X), none, none));
+    probe_compare_number(self, X.at[0][0], 0.5);
+    c3l_model_destroy(model);
+}
+
+/* Y = theta + w and theta' = 2 theta + w, so theta' = theta + Y: the filter has the pole 1,
+ * and P = 0. */
+static void check_marginal_filter(probe *self) {
+    const c3l_array none = c3l_array_none();
+    static const double VALUES[] = {2, 1, 1, 0, 1};
+    small P = ONE;
+    double marginal = 0;
+    c3l_model *model =
+        create_model(self, (const char *[]){"A", "C", "Q", "R", "feedthrough", NULL}, VALUES);
+    probe_call(self, c3l_model_solve_kalman(model, NULL, small_view(&P), none, none, none, none,
+                                            none, c3l_array_scalar(&marginal), none));
+    probe_compare_number(self, P.at[0][0], 0);
+    probe_compare_number(self, marginal, 1);
+    c3l_model_destroy(model);
+}
+
 const check EQUATION_CHECKS[] = {
     {"Lyapunov equation", check_lyapunov},
     {"Lyapunov equation with a large transient", check_lyapunov_with_peak},
@@ -138,6 +185,8 @@ const check EQUATION_CHECKS[] = {
     {"Riccati equation with a negative R", check_indefinite_riccati},
     {"Kalman filter of an unstable system", check_unstable_filter},
     {"Kalman filter with exact observations", check_singular_filter},
+    {"Kalman filter with feedthrough and a unit root", check_marginal_filter},
+    {"Continuous equations with a descriptor", check_continuous_equations},
     {"Refusal of unstable, undetectable and invalid systems", check_refusals},
     {"Noise input and sampling of continuous time", check_sampling},
     {"Repair of a rounded covariance", check_repair},
