@@ -151,23 +151,46 @@ static bool loses_R(backend *be, const riccati *equation) {
     return sum_above(be, shares, sqrt(ENTRY_ROUND_OFF)).count < shares.rows;
 }
 
+/* Whether A's powers vanish soon, which is far cheaper to learn than its eigenvalues. */
+static bool decays_plainly(backend *be, matrix A) {
+    enum { MOST_SQUARINGS = 20 };
+    int64_t start = mark(be);
+    matrix power = scratch_copy(be, A), spare = scratch_like(be, power);
+    double size = norm(be, power);
+    for (int step = 0; step < MOST_SQUARINGS && size > 0.1 && isfinite(size); step++) {
+        gemm(be, 1, power, power, 0, spare);
+        swap(&power, &spare);
+        size = norm(be, power);
+    }
+    release_to(be, start);
+    return size <= 0.1;
+}
+
+/* Where the gain at X is 0, the modes in question are A's own. An R that is lost in B'QB also
+ * leaves modes on the circle wherever an R of 0 would. */
+static verdict solve_from_regular(backend *be, const riccati *equation, double tolerance, matrix X,
+                                  matrix F) {
+    if (equation->continuous || equation->S.data || norm(be, X) > 0)
+        return solve_from(be, equation, true, tolerance, X, F);
+    verdict result = {.outcome = INACCURATE};
+    int64_t start = mark(be);
+    if (!decays_plainly(be, equation->A))
+        result = solve_from(be, equation, true, tolerance, X, F);
+    release_to(be, start);
+    if (result.outcome != INACCURATE || !loses_R(be, equation))
+        return result;
+    copy(be, equation->Q, X);
+    return solve_from(be, equation, false, tolerance, X, F);
+}
+
 verdict riccati_solve_strong(backend *be, const riccati *equation, double tolerance, matrix X) {
     require_memory(be, refinement_job(2 * X.rows, equation->B.cols));
     int64_t start = mark(be);
     matrix F = scratch_like(be, transposed(equation->B));
     fill(be, 0, X);
     verdict result = {.outcome = reach_regular_W(be, equation, X, F)};
-    if (result.outcome == SOLVED) {
-        bool shifted = equation->continuous || equation->S.data || norm(be, X) > 0;
-        int64_t before = mark(be);
-        result = solve_from(be, equation, true, tolerance, X, F);
-        release_to(be, before);
-        /* An R that is lost in B'QB leaves modes on the circle where an R of 0 would. */
-        if (result.outcome == INACCURATE && !shifted && loses_R(be, equation)) {
-            copy(be, equation->Q, X);
-            result = solve_from(be, equation, false, tolerance, X, F);
-        }
-    }
+    if (result.outcome == SOLVED)
+        result = solve_from_regular(be, equation, tolerance, X, F);
     release_to(be, start);
     return result;
 }
