@@ -14,8 +14,8 @@ typedef struct general {
 
 static general random_general(uint64_t seed) {
     model plain = random_model(STATES, OUTPUTS, seed);
-    dense W = dense_gaussian(NOISES, 2 * STATES, &seed);
-    dense V = dense_gaussian(OUTPUTS, 2 * STATES, &seed);
+    dense W = dense_gaussian(NOISES, 2L * STATES, &seed);
+    dense V = dense_gaussian(OUTPUTS, 2L * STATES, &seed);
     general given = {.C = plain.C,
                      .Q = dense_product(W, dense_transpose(W)),
                      .R = dense_product(V, dense_transpose(V)),
@@ -274,6 +274,17 @@ Test(terms, a_fleet_takes_a_matrix_weight) {
     expect_invalid("allocate --bits 1",
                    "'A': [[[0.5]], [[0.2]]], 'C': 1, 'Q': 1, 'R': 1, 'E': [2, 3]",
                    "E is a vector|must be a stack|--ignore E");
+}
+
+Test(terms, a_list_of_loss_weights_may_be_longer_than_a_matrix) {
+    enum { COUNT = 32001 };
+    static char weights[2 * COUNT + 1];
+    for (int i = 0; i < 2 * COUNT; i++)
+        weights[i] = i % 2 ? '\n' : '2';
+    write_sparse_system("f", 2);
+    double one = fleet_bound("f");
+    write_text("f/loss_weight.csv", weights);
+    expect_close(fleet_bound("f"), 2 * COUNT * one, 1e-11);
 }
 
 Test(terms, a_table_of_scalars_heeds_ignore_and_every_rows_sample_time) {

@@ -1,6 +1,7 @@
 /* kalman, dare, care and lyap: each reads a model, or a stack of them, and writes its solution. */
 #include "cli/commands/commands.h"
 
+#include "cli/frame/objects.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/system_file.h"
@@ -77,24 +78,48 @@ static void warn_of_earlier_results(const system_file *source) {
     }
 }
 
-static bool solve(cli_job *job, const system_use *use, const char *residual_key) {
-    system_file source;
+static bool solve_items(system_file *source, const char *residual_key) {
+    cli_job *job = source->file.job;
     result results[RESULT_COUNT] = {0};
     c3l_array out[RESULT_COUNT] = {0};
-    bool ok = system_file_open(&source, job, use, NULL) && system_file_load(&source);
-    if (ok) {
-        list_results(&source, results);
-        warn_of_earlier_results(&source);
-    }
+    list_results(source, results);
+    warn_of_earlier_results(source);
+    bool ok = true;
     for (int i = 0; ok && i < RESULT_COUNT; i++)
         ok = !results[i].name || result_begin(job, &results[i], &out[i]);
-    ok = ok && system_check(job, job->report, call_solver(&source, out)) &&
+    ok = ok && system_check(job, job->report, call_solver(source, out)) &&
          report_worst(job, residual_key, results);
-    system_file_close(&source);
+    system_file_close(source);
     for (int i = 0; i < RESULT_COUNT; i++) {
         ok = ok && (i >= MOST_ARRAYS || !results[i].name || result_end(job, &results[i]));
         result_free(&results[i]);
     }
+    return ok;
+}
+
+/* One system may be large, so the file's values go before the solve, and the results take memory
+ * one at a time. */
+static bool solve_one_filter(system_file *source) {
+    cli_job *job = source->file.job;
+    c3l_system *system = NULL;
+    c3l_kalman *filter = NULL;
+    bool ok = system_check(job, job->report, c3l_system_create_from_model(source->model, &system));
+    system_file_close(source);
+    ok = ok && system_check(job, job->report, c3l_kalman_solve(system, job->options, &filter));
+    c3l_system_destroy(system);
+    ok = ok && object_report_numbers(job, "kalman", filter, NULL) &&
+         report_context_text(job, "device") &&
+         object_write_arrays(job, "kalman", filter, system_is_correlated(job) ? NULL : "J");
+    c3l_kalman_destroy(filter);
+    return ok;
+}
+
+static bool solve(cli_job *job, const system_use *use, const char *residual_key) {
+    system_file source;
+    bool ok = system_file_open(&source, job, use, NULL) && system_file_load(&source) &&
+              (use == FOR_FILTER && !job->items.stacked ? solve_one_filter(&source)
+                                                        : solve_items(&source, residual_key));
+    system_file_close(&source);
     return ok;
 }
 

@@ -88,8 +88,6 @@ bool input_measure(input_file *file, int64_t entry, bool may_be_stray, input *ma
     io_error error;
     io_shape shape;
     *matrix = (input){.name = input_name(file, entry), .entry = entry};
-    if (!may_be_stray)
-        io_limit_table(file->source, entry, C3L_MAX_DIMENSION);
     if (!(may_be_stray ? io_probe_shape : io_read_shape)(file->source, entry, &shape, &error))
         return job_fail_io(file->job, &error);
     matrix->shape = shape;

@@ -157,7 +157,7 @@ static void explain_term(cli_job *job, const char *term, const char *name) {
     if (is_suspect && system_name_is_letter(name) && !system_term_is_required(term)) {
         failure_append(&job->why, ". The file's %s was read as the term %s", name, term);
         input_advise_ignoring(job, name);
-    } else if (is_blamed && strcmp(name, term) != 0) {
+    } else if (is_blamed && strcasecmp(name, term) != 0) {
         failure_append(&job->why, " (the file calls it %s)", name);
     }
 }

@@ -72,6 +72,7 @@ static bool locate(system_file *self, const char *term, const char *names, const
     }
     if (rival >= 0)
         return refuse_both(file->job, input_name(file, entry), input_name(file, rival));
+    io_limit_table(file->source, entry, C3L_MAX_DIMENSION);
     return input_measure(file, entry, false, matrix) && shape_check_limit(file, matrix) &&
            (matrix->rows * matrix->columns > 0 ||
             input_misfit(file, matrix, "it must not be empty"));
@@ -268,6 +269,7 @@ static bool find_terms(system_file *self) {
         input_free(&self->terms[i]);
     self->states = self->outputs = self->noises = self->strays = 0;
     self->one = self->file.job->items.count = 1;
+    self->file.job->items.stacked = false;
     self->first_stack = NULL;
     bool ok = locate_required(self) && accept_required(self, "matrix") &&
               (!takes(self, "noise_input") || find_noise_input(self));
