@@ -2,6 +2,7 @@
 #ifndef C3L_CAPACITY_HORIZON_H
 #define C3L_CAPACITY_HORIZON_H
 
+#include "capacity/conditions.h"
 #include "capacity/water.h"
 #include "equations/kalman.h"
 #include "model/system.h"
@@ -44,13 +45,6 @@ c3l_horizon *open_horizon(backend *be, const c3l_system *system, double nats,
 horizon_step next_step(backend *be, const c3l_horizon *horizon, const horizon_step *before);
 void discard_step(backend *be, const horizon_step *step);
 
-/* T, whose rows take the estimate to the active modes. */
-static inline matrix active_rows(const horizon_step *step) {
-    return transposed(columns(step->modes, 0, step->water.active));
-}
-
-/* In scratch: the G for which G T estimate best predicts F estimate, at this step. Y holds
- * F factor on entry, and on return the part of that which G T factor leaves. */
-matrix regress_on_active(backend *be, const horizon_step *step, matrix Y);
+active_set modes_of_step(const horizon_step *step);
 
 #endif

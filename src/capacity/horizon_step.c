@@ -6,7 +6,8 @@
 
 #include <float.h>
 
-static const double SLACK = 1e-8;
+/* States whose deviations are within this ratio can share one unit without losing digits. */
+static const double EVEN_SIZES = 100;
 
 /* B B' = U diag(variances) U', descending, and B becomes U'B. Each pass takes up again the modes
  * that were too small beside the largest of the pass before. */
@@ -39,8 +40,9 @@ static void compress(backend *be, matrix B, matrix U, matrix variances, matrix f
     scale_columns(be, U, deviations, factor);
 }
 
-/* A weight may care most for the states with the least variance, so each keeps its own digits. */
-static void find_weighted_modes(backend *be, matrix root, matrix B, horizon_step *step) {
+/* The factor is taken in balanced units, since a weight or a large entry of A may make the state of
+ * least variance matter most. An absent root is the identity. */
+static void find_balanced_modes(backend *be, matrix root, matrix B, horizon_step *step) {
     matrix U = scratch_like(be, step->factor);
     matrix weighted = scratch_like(be, step->factor);
     matrix units_of_B = scratch_like(be, step->sizes);
@@ -48,6 +50,8 @@ static void find_weighted_modes(backend *be, matrix root, matrix B, horizon_step
     divide_rows(be, B, units_of_B, B);
     compress(be, B, U, step->variances, step->factor);
     scale_rows(be, units_of_B, step->factor, step->factor);
+    if (!root.data)
+        root = scratch_identity(be, U.rows);
     gemm(be, 1, transposed(root), step->factor, 0, weighted);
     decompose_factor(be, weighted, U, step->variances);
     gemm(be, 1, root, U, 0, step->modes);
@@ -65,21 +69,15 @@ static void find_step_modes(backend *be, const c3l_horizon *horizon, matrix earl
         fail(be->error, C3L_INACCURATE,
              "the state's variance overflows float64 at step %lld; use fewer steps",
              (long long)step->number);
-    if (horizon->weight_root.data)
-        find_weighted_modes(be, horizon->weight_root, B, step);
+    double least = largest_magnitude(be, step->sizes) / EVEN_SIZES;
+    if (horizon->weight_root.data || sum_above(be, step->sizes, least).count < d)
+        find_balanced_modes(be, horizon->weight_root, B, step);
     else
         compress(be, B, step->modes, step->variances, step->factor);
 }
 
-/* The deviation under which a mode cannot be told from round-off. */
-static double resolution(backend *be, const c3l_horizon *horizon, const horizon_step *step) {
-    matrix root = horizon->weight_root;
-    double largest = root.data ? scaled_norm(be, step->sizes, root, no_matrix()) : 0;
-    return exp(-MOST_MODE_NATS) * fmax(largest, sqrt(largest_magnitude(be, step->variances)));
-}
-
-/* Past 1000 nats a mode the level is 0 and Theorem 3 is settled, but the shares would lose digits.
- */
+/* Variances up to `least` count as none. The capacity stops at 1000 nats a mode: the level is 0 by
+ * then, and larger shares would lose the digits of their differences. */
 static void fill_modes(backend *be, const c3l_horizon *horizon, double least, horizon_step *step) {
     double nats = fmin(horizon->nats, 1000 * (double)step->variances.rows);
     replace_up_to(be, step->variances, least, 0, step->variances);
@@ -98,7 +96,7 @@ static void require_resolved(backend *be, const c3l_horizon *horizon, double lea
     if (lost > 0 && isfinite(horizon->nats) &&
         (double)lost * least >
             horizon->tolerance *
-                (step->loss_bound + SLACK * fmax(weighted_trace(be, horizon->model.weight, P), 0)))
+                (step->loss_bound + 1e-8 * fmax(weighted_trace(be, horizon->model.weight, P), 0)))
         fail(
             be->error, C3L_INACCURATE,
             "at step %lld the modes' variances span more than float64 resolves; use fewer steps or "
@@ -106,66 +104,20 @@ static void require_resolved(backend *be, const c3l_horizon *horizon, double lea
             (long long)step->number);
 }
 
-/* The rows of T factor are orthogonal, but for round-off that matters to the smallest. */
-matrix regress_on_active(backend *be, const horizon_step *step, matrix Y) {
+active_set modes_of_step(const horizon_step *step) {
     int64_t active = step->water.active;
-    matrix G = scratch(be, Y.rows, active);
-    int64_t start = mark(be);
-    matrix scales = scratch(be, active, 1);
-    matrix V = scratch(be, active, Y.cols);
-    matrix gram = scratch(be, active, active);
-    sqrt_entries(be, block(step->variances, 0, 0, active, 1), scales);
-    invert_entries(be, scales, scales);
-    gemm(be, 1, active_rows(step), step->factor, 0, V);
-    scale_rows(be, scales, V, V);
-    gemm_symmetric(be, 1, V, transposed(V), 0, gram);
-    if (!cholesky(be, gram))
-        fail(be->error, C3L_INACCURATE,
-             "the active modes of step %lld are lost in round-off; rescale the states",
-             (long long)step->number);
-    gemm(be, 1, Y, transposed(V), 0, G);
-    divide_triangular(be, gram, true, G);
-    divide_triangular(be, gram, false, G);
-    gemm(be, -1, G, V, 1, Y);
-    scale_columns(be, G, scales, G);
-    release_to(be, start);
-    return G;
+    return (active_set){.T = transposed(columns(step->modes, 0, active)),
+                        .variances = top_rows(step->variances, active),
+                        .shares = top_rows(step->shares, active),
+                        .factor = step->factor,
+                        .sizes = step->sizes,
+                        .log_level = step->log_level};
 }
 
-/* sqrt(1 - exp(-2 share)) for each active mode. */
-static matrix kept_roots(backend *be, const horizon_step *step) {
-    matrix roots = scratch(be, step->water.active, 1);
-    shares_kept(be, block(step->shares, 0, 0, roots.rows, 1), roots);
-    sqrt_entries(be, roots, roots);
-    return roots;
-}
-
-/* Condition (B): the noise that G carries over is within this step's, which for an active mode is
- * level / kept. |G|_2 < c exactly when c^2 I - G'G has a Cholesky factor. */
-static bool noise_fits(backend *be, const horizon_step *before, const horizon_step *step,
-                       matrix G) {
-    matrix margin = scratch(be, G.cols, G.cols);
-    scale_rows(be, kept_roots(be, step), G, G);
-    divide_columns(be, G, kept_roots(be, before), G);
-    scale(be, exp(fmin((before->log_level - step->log_level) / 2, 300)), G);
-    gemm_symmetric(be, -1, transposed(G), G, 0, margin);
-    add_identity(be, (1 + SLACK) * (1 + SLACK), margin);
-    return isfinite(norm(be, margin)) && cholesky(be, margin);
-}
-
-/* Condition (A): the modes now active follow from those active before. What they would need of the
- * others is weighed by its variance against this step's noise, so directions of none do not count.
- */
 static bool passes_theorem3(backend *be, const horizon_step *before, const horizon_step *step,
                             double round_off) {
-    matrix TK = scratch_like(be, active_rows(step));
-    matrix leak = scratch_like(be, TK);
-    gemm(be, 1, active_rows(step), step->K, 0, TK);
-    gemm(be, 1, TK, before->factor, 0, leak);
-    matrix G = regress_on_active(be, before, leak);
-    round_off += exp(-MOST_MODE_NATS) * scaled_norm(be, no_matrix(), TK, before->sizes);
-    return norm(be, leak) <= SLACK * sqrt(step->water.level) + (double)TK.cols * round_off &&
-           noise_fits(be, before, step, G);
+    active_set earlier = modes_of_step(before), now = modes_of_step(step);
+    return conditions_hold(be, mode_transition(be, &earlier, &now, step->K), &now, round_off);
 }
 
 static void filter_step(backend *be, const c3l_horizon *horizon, const horizon_step *before,
@@ -205,7 +157,7 @@ horizon_step next_step(backend *be, const c3l_horizon *horizon, const horizon_st
     filter f = {scratch(be, d, d), step.M, step.K, step.L, scratch(be, d, m)};
     filter_step(be, horizon, before, f);
     find_step_modes(be, horizon, before->factor, f.innovation, &step);
-    double round_off = resolution(be, horizon, &step);
+    double round_off = mode_resolution(be, horizon->weight_root, step.sizes, step.variances);
     fill_modes(be, horizon, round_off * round_off, &step);
     require_resolved(be, horizon, round_off * round_off, f.P, &step);
     step.passes = before->number == 0 || isinf(horizon->nats) || step.water.active == 0 ||

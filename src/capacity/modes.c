@@ -1,5 +1,7 @@
 #include "capacity/modes.h"
 
+#include "linalg/graded_root.h"
+
 #include <float.h>
 
 /* What extended precision leaves of float64's round-off. */
@@ -55,7 +57,7 @@ void find_modes(backend *be, matrix weight, double tolerance, c3l_steady *steady
     fill(be, 0, block(steady->U, d, 0, steady->X.rows - d, d));
     if (weight.data) {
         steady->weight_root = lasting_copy(be, weight);
-        symmetric_root(be, weight, steady->weight_root);
+        graded_root(be, weight, steady->weight_root);
         matrix root = block(steady->weight_root, 0, 0, d, d);
         root.is_diagonal = weight.is_diagonal;
         congruence(be, root, block(steady->X, 0, 0, d, d), 0, U);
@@ -144,20 +146,13 @@ bool modes_are_resolved(backend *be, matrix X_error, double tolerance, const c3l
     return resolved;
 }
 
-/* A full weight whose entries span many decades loses its small directions in the root, and they
- * may be where the variance is. With no weight, what is lost is a mode that came out negative. */
+/* What is lost is a mode that came out negative. */
 void require_whole_variance(backend *be, matrix weight, double tolerance,
                             const c3l_steady *steady) {
     double X = weighted_trace(be, weight, steady->X);
     double allowed = tolerance * steady->loss_prior + 4 * (double)steady->X.rows *
                                                           round_off(steady->variances) *
                                                           trace_terms(be, weight, steady->X);
-    if (fabs(sum(be, steady->variances) - X) <= allowed)
-        return;
-    if (weight.data && !weight.is_diagonal)
-        fail(be->error, C3L_INACCURATE,
-             "weight spans too many orders of magnitude for its square root in float64; rescale "
-             "the states so that its diagonal entries are alike");
-    else
+    if (!(fabs(sum(be, steady->variances) - X) <= allowed))
         fail_as_negative(be, "a mode's variance");
 }

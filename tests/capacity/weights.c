@@ -65,15 +65,15 @@ Test(weights, a_diagonal_weight_undoes_units_of_any_range) {
                 loss_at(steady_of(p), 3), 1e-11);
 }
 
-Test(weights, a_full_weight_of_too_wide_a_range_is_refused) {
+Test(weights, a_full_weight_may_span_any_range) {
     uint64_t seed = 8;
     dense inverse;
-    c3l_system *system = NULL;
-    c3l_steady *steady = NULL;
-    assert_done(try_system(in_wild_units(random_plant(5, 2, &seed), &inverse), &system));
-    dense weight = dense_congruence(inverse, dense_covariance(5, &seed));
-    assert_done(c3l_system_set_weight(system, dense_view(weight)));
-    expect_refusal(c3l_steady_solve(system, NULL, &steady), C3L_INACCURATE, "weight spans");
+    plant p = random_plant(5, 2, &seed);
+    plant wild = in_wild_units(p, &inverse);
+    dense weight = dense_covariance(5, &seed);
+    dense wild_weight = dense_congruence(inverse, weight);
+    c3l_steady *steady = weighted_steady_of(wild, wild_weight);
+    expect_near(loss_at(steady, 3), loss_at(weighted_steady_of(p, weight), 3), 1e-11);
 }
 
 Test(weights, a_refused_weight_leaves_the_old_one) {

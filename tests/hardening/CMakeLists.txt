@@ -3,6 +3,10 @@ c3l_test_program(test_random_systems
   LIBRARIES c3l_test_support c3l)
 c3l_test(random_systems PROGRAM test_random_systems)
 
+c3l_test_program(test_random_agents
+  SOURCES exact_audit.c hard_plants.c quad.c random_agents.c LIBRARIES c3l_test_support c3l)
+c3l_test(random_agents PROGRAM test_random_agents)
+
 set(heap LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free)
 set(workspace LINKER:--wrap=scratch,--wrap=scratch_like,--wrap=lasting)
 backend_objects(errands agent_errands.c replay_errands.c solver_errands.c)

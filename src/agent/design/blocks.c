@@ -40,7 +40,8 @@ static matrix block_capacities(backend *be, const c3l_bound *bound) {
     return nats;
 }
 
-/* Rows and columns that the span does not list are the block's own states, from `own` on. */
+/* Copies a block's matrix into the whole one. A span with no places stands for the block's agent's
+ * states, which start at `own`. */
 static void scatter(matrix part, span rows, span cols, int64_t own, matrix whole) {
     for (int64_t i = 0; i < rows.count; i++)
         for (int64_t j = 0; j < cols.count; j++)
@@ -53,7 +54,6 @@ static void assemble(const c3l_steady *steady, c3l_agent *const *agents, c3l_age
     for (int64_t b = 0; b < steady->blocks.count; b++)
         sizes.states += agents[b]->parts->sizes.states;
     agent_part *whole = agent_add_part(made, 1, sizes);
-    made->record.information_nats = made->record.loss = 0;
     for (int64_t b = 0, own = 0; whole && b < steady->blocks.count; b++) {
         span states = {agents[b]->parts->sizes.states, NULL};
         span outputs = block_span(steady, AXIS_OUTPUTS, b);
@@ -62,8 +62,6 @@ static void assemble(const c3l_steady *steady, c3l_agent *const *agents, c3l_age
             scatter(agent_matrix(agents[b]->parts, term, 0),
                     term == AGENT_D ? block_span(steady, AXIS_STATES, b) : states,
                     term == AGENT_H ? outputs : states, own, agent_matrix(whole, term, 0));
-        made->record.information_nats += agents[b]->record.information_nats;
-        made->record.loss += agents[b]->record.loss;
         own += states.count;
     }
 }
@@ -87,7 +85,12 @@ void add_block_agents(backend *be, const c3l_bound *bound, const c3l_options *op
         if (failed(be) && be->error->item >= 0)
             blame_block(be, steady->blocks, run.first + be->error->item, *be->error);
     }
-    if (agents && !failed(be))
+    made->record.information_nats = made->record.loss = 0;
+    for (int64_t b = 0; agents && b < steady->blocks.count && !failed(be); b++) {
+        made->record.information_nats += agents[b]->record.information_nats;
+        made->record.loss += agents[b]->record.loss;
+    }
+    if (agents && !failed(be) && isfinite(bound->nats))
         assemble(steady, agents, made);
     for (int64_t b = 0; agents && b < steady->blocks.count; b++)
         c3l_agent_destroy(agents[b]);

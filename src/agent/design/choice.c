@@ -5,15 +5,14 @@
 #include "agent/design/starts.h"
 #include "core/options.h"
 
-enum { STARTS = 3, CANDIDATES = 2 * STARTS, LEAST_EFFORT = 8, MOST_EFFORT = 600 };
+enum { STARTS = 3, CANDIDATES = 2 * STARTS + 1, LEAST_EFFORT = 8, MOST_EFFORT = 600 };
 
 static start_maker *const START_MAKERS[STARTS] = {clipped_start, filter_start, foresight_start};
 
 /* What the trials from all starts may cost, by default. */
 static const double SEARCH_FLOPS = 7e10;
 
-/* Where even the least effort costs more than that, a gap under this does not repay another start.
- */
+/* On a system so large that it gets the least effort, a gap under this ends the search. */
 static const double SMALL_GAP = 1e-2;
 
 /* A search uses no more capacity than would leave this share of the Kalman loss as distortion. */
@@ -21,7 +20,7 @@ static const double LEAST_DISTORTION = 1e-10;
 
 typedef struct candidate {
     matrix agent;
-    double distortion; /* by the search's reckoning; infinite if it has none */
+    double distortion; /* as the search computed it; infinite if it could not */
 } candidate;
 
 /* Two Stein equations and four Lyapunov equations, of as many steps as A has powers. */
@@ -40,12 +39,14 @@ static void search_from_starts(backend *be, const source *whole, const c3l_bound
     source s = reduced_source(be, whole, distortion);
     share_powers(be, &s, distortion);
     search plan = {&s, bound->nats, s.A.rows < whole->A.rows ? 0 : distortion, .starts = STARTS};
+    if (whole->ill_conditioned)
+        found[CANDIDATES - 1] = (candidate){unclipped_start(be, &s, bound), INFINITY};
     for (; plan.start < STARTS && !failed(be); plan.start++) {
         candidate *next = &found[plan.start];
         next->agent = START_MAKERS[plan.start](be, &s, bound);
         if (is_empty(next->agent))
             continue;
-        /* Round-off may lead the search astray, so the start stays in the running. */
+        /* Round-off may mislead the search, so the start itself stays a candidate. */
         if (whole->ill_conditioned)
             found[STARTS + plan.start] = (candidate){scratch_copy(be, next->agent), INFINITY};
         plan.effort = effort > 0 ? effort : default_effort(&s, next->agent.rows);
@@ -65,7 +66,8 @@ static candidate *best_unchecked(candidate *found) {
     return best;
 }
 
-/* The search's ranking stands, unless it could not try an agent or round-off blurs it. */
+/* Audits the candidates in the search's order, skipping those that its round-off, `blur`, leaves no
+ * chance to beat the best so far. */
 static linear_agent best_checked(backend *be, const source *whole, const c3l_bound *bound,
                                  candidate *found, double tolerance) {
     double blur = 1e-10 * whole->variance;
@@ -73,7 +75,7 @@ static linear_agent best_checked(backend *be, const source *whole, const c3l_bou
     for (candidate *next; !failed(be) && (next = best_unchecked(found));) {
         double hope = bound->steady->loss_kalman + next->distortion - blur;
         if (!isfinite(next->distortion) || hope < (1 - 1e-3) * best.loss) {
-            linear_agent checked = checked_agent(be, whole, bound, next->agent, tolerance);
+            linear_agent checked = checked_agent(be, bound, next->agent, tolerance);
             best = checked.loss < best.loss ? checked : best;
         }
         next->agent = no_matrix();
@@ -99,7 +101,7 @@ static double nats_to_search_at(backend *be, const source *whole, const c3l_boun
     return fmin(asked->nats, ample);
 }
 
-/* The source with its powers, the starts' directions, and a short search's history. */
+/* The memory for the source with its powers, the starts' directions, and a short L-BFGS history. */
 static job search_job(const c3l_bound *bound) {
     double d = (double)bound->steady->filter.L.rows;
     double m = (double)bound->steady->filter.L.cols;
@@ -111,18 +113,12 @@ linear_agent searched_agent(backend *be, const c3l_bound *asked, const c3l_optio
     require_memory(be, search_job(asked));
     source whole = whole_source(be, asked->steady);
     double nats = nats_to_search_at(be, &whole, asked);
-    /* The modes have no use for the rest, and their level would underflow. */
+    /* The starts take only the capacity that the modes can use, since their level would underflow.
+     */
     c3l_bound bound = nats < asked->nats ? scratch_bound(be, asked->steady, nats) : *asked;
     bound = usable_bound(be, &bound);
     bound.nats = nats;
     candidate found[CANDIDATES] = {0};
     search_from_starts(be, &whole, &bound, (int64_t)option_value(options, OPTION_EFFORT), found);
-    linear_agent best =
-        best_checked(be, &whole, &bound, found, option_value(options, OPTION_TOLERANCE));
-    if (!isfinite(best.loss))
-        fail(be->error, C3L_INACCURATE,
-             "float64 cannot confirm any agent's loss and information at %g nats; rescale the "
-             "states so that their variances are alike, lower the capacity, or raise the tolerance",
-             asked->nats);
-    return best;
+    return best_checked(be, &whole, &bound, found, option_value(options, OPTION_TOLERANCE));
 }

@@ -4,7 +4,8 @@
 
 #include "agent/design/dense.h"
 
-/* For a finite capacity with active modes. The terms are in scratch. */
+/* For a finite capacity with active modes. The terms are in scratch, and the loss is infinite if no
+ * agent passes the audit. */
 linear_agent searched_agent(backend *be, const c3l_bound *asked, const c3l_options *options);
 
 #endif

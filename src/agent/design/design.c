@@ -34,10 +34,14 @@ c3l_agent *design_steady(backend *be, const c3l_bound *bound, const c3l_options 
     if (!made)
         return NULL;
     int64_t start = mark(be);
-    if (bound->steady->blocks.count > 0 && bound->water.active > 0 && isfinite(bound->nats))
+    const c3l_steady *steady = bound->steady;
+    bool by_blocks = steady->blocks.count > 0 && bound->water.active > 0;
+    if (!by_blocks)
+        add_linear_agent(be, design_dense(be, bound, options), steady->model, made);
+    else if (isinf(bound->nats))
+        add_linear_agent(be, kalman_agent(be, steady->filter, NAN), steady->model, made);
+    if (by_blocks)
         add_block_agents(be, bound, options, made);
-    else
-        add_linear_agent(be, design_dense(be, bound, options), bound->steady->model, made);
     record_limits(be, bound->nats, loss_of_bound(bound), made);
     release_to(be, start);
     return made;

@@ -1,5 +1,6 @@
 #include "agent/design/source.h"
 
+#include "agent/design/balance.h"
 #include "equations/dense/stein.h"
 
 #include <float.h>
@@ -36,14 +37,20 @@ static bool is_ill_conditioned(backend *be, const source *s) {
 
 source whole_source(backend *be, const c3l_steady *steady) {
     model system = steady->model;
-    source s = {.A = system.A,
+    /* A state whose estimate is always 0 has no unit of its own, and is left out. */
+    units own = balanced_units(be, steady->X);
+    matrix varies = scratch_like(be, own.size);
+    mark_above(be, diagonal(steady->X), 0, 1, varies);
+    multiply_entries(be, own.size, varies, own.size);
+    multiply_entries(be, own.inverse, varies, own.inverse);
+    source s = {.A = rescaled(be, own.inverse, system.A, own.size),
                 .CA = product(be, system.C, system.A),
-                .L = steady->filter.L,
+                .L = rescaled(be, own.inverse, steady->filter.L, no_matrix()),
                 .V = scratch_copy(be, system.R),
-                .X = steady->X};
+                .X = rescaled(be, own.inverse, steady->X, own.inverse),
+                .weight = balanced_weight(be, system.weight, own.size)};
+    scale_columns(be, s.CA, own.size, s.CA);
     congruence(be, system.C, steady->filter.P, 1, s.V);
-    s.weight = system.weight;
-    s.weight.is_diagonal = false; /* products with it accumulate */
     s.variance = weighted_trace(be, s.weight, s.X);
     add_output_moments(be, &s);
     s.ill_conditioned = is_ill_conditioned(be, &s);
@@ -55,18 +62,9 @@ void share_powers(backend *be, source *s, double distortion) {
     s->A_powers = powers_of(be, s->A, MOST_POWERS, negligible);
 }
 
-static matrix weight_or_identity(backend *be, matrix weight, int64_t states) {
-    if (weight.data)
-        return scratch_copy(be, weight);
-    matrix identity = scratch(be, states, states);
-    set_identity(be, identity);
-    return identity;
-}
-
 /* With X = F F' and F' metric F = V diag(worth) V', R is F V and T is diag(1 / worth) R' metric. */
 directions ranked_directions(backend *be, const source *s, matrix A, matrix now) {
-    stein future = {
-        .A = transposed(A), .Q = weight_or_identity(be, now, A.rows), .phase = "starts"};
+    stein future = {.A = transposed(A), .Q = now, .phase = "starts"};
     matrix metric = scratch_like(be, A);
     if (stein_solve(be, future, METRIC_TOLERANCE, metric).outcome != SOLVED)
         return (directions){0};
@@ -86,7 +84,7 @@ directions ranked_directions(backend *be, const source *s, matrix A, matrix now)
 /* An error in x costs its weight. An error in Y' passes into the prediction as an innovation does,
  * and one as large as the innovations is taken to cost at least the whole distortion. */
 static matrix metric_of_errors(backend *be, const source *s, double distortion) {
-    matrix metric = weight_or_identity(be, s->weight, s->A.rows);
+    matrix metric = scratch_copy(be, s->weight);
     int64_t start = mark(be);
     double update = weighted_trace(be, s->weight, quadratic_form(be, s->L, s->V));
     matrix seen = scratch_copy(be, transposed(s->CA));

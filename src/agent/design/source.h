@@ -6,7 +6,8 @@
 #include "equations/dense/smith.h"
 #include "linalg/roots.h"
 
-/* The Kalman estimate x, or a shorter state that stands for it, with the innovation v:
+/* The Kalman estimate x in balanced units, or a shorter state that stands for it, with the
+ * innovation v:
  *
  *     x' = A x + L v,    Y' = CA x + v.
  *
@@ -14,8 +15,8 @@
  * the weighted variance of its error in x. */
 typedef struct source {
     matrix A, CA, L;
-    matrix V, X, XY, YY;  /* Cov v, Cov x, Cov(x', Y') and Cov Y' */
-    matrix weight;        /* absent for the identity */
+    matrix V, X, XY, YY; /* Cov v, Cov x, Cov(x', Y') and Cov Y' */
+    matrix weight;
     double variance;      /* the distortion with no agent */
     bool ill_conditioned; /* Y' is so predictable that the terms of an agent's variance cancel */
     powers A_powers;      /* once `share_powers` has been called */
@@ -37,7 +38,7 @@ typedef struct directions {
     matrix T, R, worth;
 } directions;
 
-/* An absent metric is the identity. There are no directions if float64 cannot find them. */
+/* There are no directions if float64 cannot find them. */
 directions ranked_directions(backend *be, const source *s, matrix A, matrix now);
 
 static inline directions leading(directions all, int64_t most) {

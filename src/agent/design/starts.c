@@ -1,38 +1,8 @@
 #include "agent/design/starts.h"
 
+#include "capacity/theorem6.h"
+
 #include <float.h>
-
-/* The root of each active mode's kept fraction times `factor`. */
-static matrix kept_roots(backend *be, const c3l_bound *bound, double factor) {
-    matrix roots = kept_fractions(be, bound);
-    sqrt_entries(be, roots, roots);
-    scale(be, factor, roots);
-    return roots;
-}
-
-/* The regression of the estimate on its active modes, X T' / variances. */
-static matrix active_columns(backend *be, const c3l_bound *bound) {
-    const c3l_steady *steady = bound->steady;
-    int64_t active = bound->water.active;
-    if (!steady->weight_root.data)
-        return scratch_copy(be, columns(steady->U, 0, active));
-    matrix R = product(be, steady->X, transposed(active_rows(be, bound)));
-    matrix variances = transposed(repeated(top_rows(steady->variances, active), R.rows));
-    divide_entries(be, R, variances, R);
-    return R;
-}
-
-matrix paper_input(backend *be, const c3l_bound *bound) {
-    matrix H = product(be, active_rows(be, bound), bound->steady->filter.L);
-    scale_rows(be, kept_roots(be, bound, 1 / sqrt(bound->water.level)), H, H);
-    return H;
-}
-
-matrix paper_readout(backend *be, const c3l_bound *bound) {
-    matrix D = active_columns(be, bound);
-    scale_columns(be, D, kept_roots(be, bound, sqrt(bound->water.level)), D);
-    return D;
-}
 
 /* With G G' = V diag(s) V', this cuts each s over 1 to just under it, and sets E so that G G' + E
  * E' = I. */
@@ -55,18 +25,24 @@ static void clip_and_add_noise(backend *be, matrix agent) {
     scale_columns(be, V, squares, E_of(agent));
 }
 
-matrix clipped_start(backend *be, const source *s, const c3l_bound *bound) {
-    matrix K = bound->steady->filter.K;
+matrix unclipped_start(backend *be, const source *s, const c3l_bound *bound) {
     matrix agent = scratch_agent(be, bound->water.active, s->V.rows);
     int64_t start = mark(be);
-    gemm(be, 1, product(be, active_rows(be, bound), K), active_columns(be, bound), 0, G_of(agent));
-    whiten_transition(be, bound, G_of(agent));
-    copy(be, paper_input(be, bound), H_of(agent));
-    bool finite = norm(be, G_of(agent)) < 1e150;
-    if (finite)
+    theorem6_test papers = test_theorem6(be, bound);
+    copy(be, papers.G, G_of(agent));
+    copy(be, mode_input(be, &papers.modes, bound->steady->filter.L), H_of(agent));
+    set_identity(be, E_of(agent));
+    release_to(be, start);
+    return norm(be, G_of(agent)) < 1e150 ? agent : no_matrix();
+}
+
+matrix clipped_start(backend *be, const source *s, const c3l_bound *bound) {
+    matrix agent = unclipped_start(be, s, bound);
+    int64_t start = mark(be);
+    if (!is_empty(agent))
         clip_and_add_noise(be, agent);
     release_to(be, start);
-    return finite ? agent : no_matrix();
+    return agent;
 }
 
 /* Twice the active modes and a few: spare states are what let a search leave the paper's agent. */

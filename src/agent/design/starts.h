@@ -4,13 +4,13 @@
 #define C3L_AGENT_DESIGN_STARTS_H
 
 #include "agent/design/trial.h"
-#include "capacity/theorem6.h"
-
-/* H and D of the paper's agent, in the coordinates of `theorem6_transition`. */
-matrix paper_input(backend *be, const c3l_bound *bound);
-matrix paper_readout(backend *be, const c3l_bound *bound);
+#include "capacity/bound.h"
 
 typedef matrix start_maker(backend *be, const source *s, const c3l_bound *bound);
+
+/* The paper's G and H, with a noise of I. If every mode is active it is the Kalman filter, and
+ * keeps the directions of tiny variance that the other starts lose to round-off. */
+start_maker unclipped_start;
 
 /* The paper's agent, with G cut back until its noise decays. */
 start_maker clipped_start;

@@ -1,134 +1,78 @@
-/* The agent of Theorem 3. Its state is each step's active modes, scaled so that the noise in it is
- * N(0, I):  S = diag(scales) T estimate + noise,  where scales = sqrt(kept / level). */
-#include "agent/agent.h"
+/* The agent of Theorem 3, which capacity/conditions.h gives step by step. */
+#include "agent/design/audit/audit.h"
+#include "agent/design/dense.h"
 #include "capacity/horizon.h"
-#include "core/arrays.h"
 #include "linalg/roots.h"
 #include "model/fingerprint.h"
 
 #include <c3l/fleet.h>
 #include <float.h>
 
-/* What one step's agent passes to the next. Its matrices are lasting, with room for every mode. */
-typedef struct carried {
-    matrix scales;
-    matrix noise; /* Cov(S | history): I, or a little more */
-} carried;
-
-typedef struct step_plan {
-    matrix kept, scales;
-    double level, loss, nats;
-} step_plan;
-
-/* The step's water-filling, with the surface raised until no mode has over MOST_MODE_NATS. */
-static step_plan plan_step(backend *be, const horizon_step *step) {
-    matrix shares = scratch(be, step->water.active, 1);
-    matrix left = scratch_like(be, step->variances);
-    double excess = fmax(largest_magnitude(be, step->shares) - MOST_MODE_NATS, 0);
-    step_plan plan = {.kept = scratch_like(be, shares),
-                      .scales = scratch_like(be, shares),
-                      .level = step->water.level,
-                      .loss = step->loss_bound};
-    excess_over(be, block(step->shares, 0, 0, shares.rows, 1), excess, shares);
-    plan.nats = sum(be, shares);
-    if (excess > 0) {
-        plan.level = largest_magnitude(be, step->variances) * exp(-2 * MOST_MODE_NATS);
-        cap_entries(be, step->variances, plan.level, left);
-        plan.loss = fmax(step->loss_kalman + sum(be, left), step->loss_bound);
-    }
-    shares_kept(be, shares, plan.kept);
-    replace_up_to(be, plan.kept, DBL_MIN, DBL_MIN, plan.kept);
-    sqrt_entries(be, plan.kept, plan.scales);
-    scale(be, 1 / sqrt(plan.level), plan.scales);
-    return plan;
+/* The step's active modes, with the level raised until none has over MOST_MODE_NATS. */
+static active_set usable_modes(backend *be, const horizon_step *step) {
+    active_set modes = modes_of_step(step);
+    double excess = fmax(largest_magnitude(be, modes.shares) - MOST_MODE_NATS, 0);
+    matrix shares = scratch_like(be, modes.shares);
+    excess_over(be, modes.shares, excess, shares);
+    modes.shares = shares;
+    modes.log_level += 2 * excess;
+    return modes;
 }
 
-/* W = I - G noise G', without its negative part: round-off, or the trace of a raised surface. That
- * part stays in the noise, which holds the information within the capacity. */
-static matrix fresh_noise(backend *be, matrix G, matrix earlier, matrix noise) {
-    matrix passed_on = scratch_like(be, noise);
-    matrix W = scratch_like(be, noise);
-    congruence(be, G, earlier, 0, passed_on);
-    scale_into(be, -1, passed_on, W);
+/* W = I - G Xi G', for the noise Xi of the step before, without the negative part that round-off or
+ * a raised level leaves. The noise then exceeds I a little, which only lowers the information. */
+static matrix fresh_noise(backend *be, matrix G, matrix Xi) {
+    matrix W = quadratic_form(be, G, Xi);
+    scale(be, -1, W);
     add_identity(be, 1, W);
     keep_eigenvalues_above(be, 0, W);
-    combine(be, 1, passed_on, 1, W, noise);
     return W;
 }
 
-static void keep_term(backend *be, agent_part *part, agent_term term, matrix X) {
-    X = term == AGENT_D && part ? top_rows(X, part->sizes.predicted) : X;
-    if (part && !is_empty(X))
-        download(be, X, block(agent_matrix(part, term, 0), 0, 0, X.rows, X.cols));
+static linear_agent audited_step(backend *be, const c3l_horizon *horizon, const horizon_step *step,
+                                 running_audit *run) {
+    active_set before = usable_modes(be, &horizon->latest), now = usable_modes(be, step);
+    matrix G = mode_transition(be, &before, &now, step->K).G;
+    linear_agent agent = {
+        {{G, mode_input(be, &now, step->L),
+          fresh_noise(be, G, block(run->Xi, 0, 0, G.cols, G.cols)), mode_readout(be, &now)}},
+        horizon->nats,
+        step->loss_bound};
+    double least = step->loss_bound - DBL_EPSILON * (double)step->K.rows * step->loss_prior;
+    if (!accept_audit(audit_step(be, run, agent), least, horizon->tolerance, &agent))
+        fail(
+            be->error, C3L_INACCURATE,
+            "float64 cannot confirm the agent's loss and information at step %lld; use fewer steps "
+            "or less capacity, or raise the tolerance",
+            (long long)step->number);
+    agent.loss = fmax(agent.loss, step->loss_bound);
+    return agent;
 }
 
-/* Adds an item with room for the states of this step and the one before, which G takes. */
-static agent_part *add_item(c3l_agent *made, model system, int64_t states, int64_t before,
-                            double loss) {
-    agent_part *part = agent_add_part(
-        made, 1, (agent_sizes){states > before ? states : before, system.C.rows, system.states});
-    if (part) {
-        part->states[0] = (int32_t)states;
-        part->losses[0] = loss;
-        made->record.loss += loss;
+/* The item is padded to the states of this step or the one before, whichever are more. */
+static void add_item(backend *be, model system, linear_agent agent, c3l_agent *made) {
+    int64_t states = agent.G.rows > agent.G.cols ? agent.G.rows : agent.G.cols;
+    agent_part *part = agent_add_part(made, 1, (agent_sizes){states, system.C.rows, system.states});
+    if (!part)
+        return;
+    agent.D = top_rows(agent.D, system.states);
+    for (agent_term term = 0; term < AGENT_TERMS; term++) {
+        matrix X = agent.terms[term];
+        if (!is_empty(X))
+            download(be, X, block(agent_matrix(part, term, 0), 0, 0, X.rows, X.cols));
     }
-    return part;
+    part->states[0] = (int32_t)agent.G.rows;
+    part->losses[0] = agent.loss;
+    agent_record *record = &made->record;
+    record->loss += agent.loss;
+    record->information_nats =
+        fmin(fmax(record->information_nats, agent.information_nats), record->capacity_nats);
 }
 
-static void add_kalman_step(backend *be, model system, const horizon_step *step, c3l_agent *made) {
-    matrix identity = scratch_identity(be, step->K.rows);
-    agent_part *part = add_item(made, system, step->K.rows, 0, step->loss_kalman);
-    keep_term(be, part, AGENT_G, step->K);
-    keep_term(be, part, AGENT_H, step->L);
-    keep_term(be, part, AGENT_D, identity);
-    made->record.information_nats = INFINITY;
-}
-
-static matrix transition(backend *be, const horizon_step *before, const horizon_step *step,
-                         matrix earlier_scales, matrix scales) {
-    matrix TK = scratch_like(be, active_rows(step));
-    matrix Y = scratch_like(be, TK);
-    gemm(be, 1, active_rows(step), step->K, 0, TK);
-    gemm(be, 1, TK, before->factor, 0, Y);
-    matrix G = regress_on_active(be, before, Y);
-    scale_rows(be, scales, G, G);
-    divide_columns(be, G, earlier_scales, G);
-    return G;
-}
-
-static void add_step(backend *be, model system, const horizon_step *before,
-                     const horizon_step *step, carried memory, c3l_agent *made) {
-    int64_t r = step->water.active;
-    int64_t earlier = before->water.active;
-    step_plan plan = plan_step(be, step);
-    matrix G = transition(be, before, step, block(memory.scales, 0, 0, earlier, 1), plan.scales);
-    matrix noise = block(memory.noise, 0, 0, r, r);
-    matrix W = fresh_noise(be, G, block(memory.noise, 0, 0, earlier, earlier), noise);
-    matrix H = scratch(be, r, step->L.cols);
-    gemm(be, 1, active_rows(step), step->L, 0, H);
-    scale_rows(be, plan.scales, H, H);
-    copy(be, plan.scales, block(memory.scales, 0, 0, r, 1));
-
-    /* The readout shrinks each mode by its kept fraction, and so passes on that much spare noise.
-     */
-    matrix D = regress_on_active(be, step, scratch_copy(be, step->factor));
-    matrix terms = scratch_like(be, plan.kept);
-    divide_entries(be, plan.kept, plan.scales, terms);
-    scale_columns(be, D, terms, D);
-    excess_over(be, diagonal(noise), 1, terms);
-
-    agent_part *part = add_item(made, system, r, earlier,
-                                plan.loss + plan.level * inner_product(be, terms, plan.kept));
-    const matrix found[AGENT_TERMS] = {G, H, W, D};
-    for (agent_term term = 0; term < AGENT_TERMS; term++)
-        keep_term(be, part, term, found[term]);
-    made->record.information_nats =
-        fmin(fmax(made->record.information_nats, plan.nats), made->record.capacity_nats);
-}
-
+/* The Kalman filter needs no further audit, since Joseph's form of M is already the recursion of
+ * its error under its own gain. */
 static void design_steps(backend *be, c3l_horizon *horizon, int64_t steps, c3l_agent *made) {
-    int64_t d = horizon->latest.M.rows;
-    carried memory = {scratch(be, d, 1), scratch(be, d, d)};
+    running_audit run = start_audit(be, horizon->model, horizon->latest.M);
     made->record = (agent_record){.capacity_nats = horizon->nats,
                                   .fingerprint = fingerprint_model(be, horizon->model, true)};
     while (horizon->latest.number < steps && !failed(be)) {
@@ -140,10 +84,11 @@ static void design_steps(backend *be, c3l_horizon *horizon, int64_t steps, c3l_a
                  "Theorem 3 fails at step %lld, so no agent is known to reach the bound; use fewer "
                  "steps or another capacity, or for a stable A design a steady agent",
                  (long long)step.number);
-        if (isinf(horizon->nats))
-            add_kalman_step(be, horizon->model, &step, made);
-        else
-            add_step(be, horizon->model, &horizon->latest, &step, memory, made);
+        linear_agent agent =
+            isinf(horizon->nats)
+                ? kalman_agent(be, (filter){.K = step.K, .L = step.L}, step.loss_kalman)
+                : audited_step(be, horizon, &step, &run);
+        add_item(be, horizon->model, agent, made);
         release_to(be, start);
         discard_step(be, &horizon->latest);
         horizon->latest = step;

@@ -7,10 +7,8 @@
  * capacity. */
 #include "agent/design/trial.h"
 
-#include "equations/dense/stein.h"
-
-/* A search may try agents that are slower than the source, but not so slow that their round-off
- * would hide an error. This counts squarings. */
+/* The powers of G must vanish within SLOWEST_AGENT squarings, or 2 more than A's take. Past that,
+ * round-off could hide an unstable agent. */
 enum { SLOWEST_AGENT = 24, MOST_SCALINGS = 60 };
 
 /* The right-hand side of Z's equation, in scratch. */
@@ -39,45 +37,6 @@ static bool sum_moments(backend *be, const source *s, trial *t) {
     t->Xi = quadratic_form(be, E_of(t->agent), no_matrix());
     smith_sum_powers(be, &t->G_powers, NULL, false, t->Xi);
     return true;
-}
-
-static bool solve_checked(backend *be, stein equation, double tolerance, matrix *X) {
-    equation.phase = "checking";
-    *X = scratch_like(be, equation.Q);
-    return stein_solve(be, equation, tolerance, *X).outcome == SOLVED;
-}
-
-/* Gamma and Z as parts of the covariance of x and S together. That takes more work, but its
- * right-hand side does not cancel, and refinement sees all that does. */
-static bool solve_jointly(backend *be, const source *s, double tolerance, trial *t) {
-    int64_t d = s->A.rows;
-    int64_t r = t->agent.rows;
-    matrix step = scratch(be, d + r, d + r);
-    fill(be, 0, step);
-    copy(be, s->A, block(step, 0, 0, d, d));
-    gemm(be, 1, H_of(t->agent), s->CA, 0, block(step, d, 0, r, d));
-    copy(be, G_of(t->agent), block(step, d, d, r, r));
-    matrix gains = scratch(be, d + r, s->V.rows);
-    copy(be, s->L, top_rows(gains, d));
-    copy(be, H_of(t->agent), block(gains, d, 0, r, gains.cols));
-    stein equation = {.A = step, .Q = quadratic_form(be, gains, s->V)};
-    matrix joint;
-    bool solved = solve_checked(be, equation, tolerance, &joint);
-    t->Gamma = block(joint, 0, d, d, r);
-    t->Z = block(joint, d, d, r, r);
-    return solved;
-}
-
-static bool solve_moments(backend *be, const source *s, double tolerance, trial *t) {
-    matrix G = G_of(t->agent);
-    stein noise = {.A = G, .Q = quadratic_form(be, E_of(t->agent), no_matrix())};
-    if (!solve_checked(be, noise, tolerance, &t->Xi))
-        return false;
-    if (s->ill_conditioned)
-        return solve_jointly(be, s, tolerance, t);
-    stein cross = {.A = s->A, .B = G, .Q = product(be, s->XY, transposed(H_of(t->agent)))};
-    return solve_checked(be, cross, tolerance, &t->Gamma) &&
-           solve_checked(be, (stein){.A = G, .Q = Z_input(be, s, t)}, tolerance, &t->Z);
 }
 
 /* Overwrites X with its Cholesky factor. */
@@ -134,34 +93,28 @@ static double find_factor(backend *be, const trial *t, double nats) {
     return NAN;
 }
 
-static void scale_and_read_out(backend *be, const source *s, double nats, trial *t) {
+bool scale_and_read_out(backend *be, double nats, trial *t) {
     t->Xi_root = scratch_copy(be, t->Xi);
     t->Xi_inverse = scratch_like(be, t->Xi);
     t->Phi_inverse = scratch_like(be, t->Xi);
     double factor = invert(be, t->Xi_root, t->Xi_inverse) ? find_factor(be, t, nats) : NAN;
     if (!(factor > 0 && isfinite(factor)))
-        return;
+        return false;
     t->scale = sqrt(factor);
     scale(be, t->scale, H_of(t->agent));
     scale(be, t->scale, t->Gamma);
     scale(be, factor, t->Z);
     t->D = product(be, t->Gamma, t->Phi_inverse);
-    t->weighted_D = s->weight.data ? product(be, s->weight, t->D) : t->D;
-    double distortion = s->variance - inner_product(be, t->weighted_D, t->Gamma);
-    t->distortion = isfinite(distortion) ? distortion : INFINITY;
+    return true;
 }
 
 trial trial_of(backend *be, const source *s, double nats, matrix agent) {
     trial t = {.distortion = INFINITY, .agent = scratch_copy(be, agent)};
-    if (sum_moments(be, s, &t))
-        scale_and_read_out(be, s, nats, &t);
-    return t;
-}
-
-trial checked_trial_of(backend *be, const source *s, double nats, matrix agent, double tolerance) {
-    trial t = {.distortion = INFINITY, .agent = scratch_copy(be, agent)};
-    if (isfinite(norm(be, agent)) && solve_moments(be, s, tolerance, &t))
-        scale_and_read_out(be, s, nats, &t);
+    if (!sum_moments(be, s, &t) || !scale_and_read_out(be, nats, &t))
+        return t;
+    t.weighted_D = product(be, s->weight, t.D);
+    double distortion = s->variance - inner_product(be, t.weighted_D, t.Gamma);
+    t.distortion = isfinite(distortion) ? distortion : INFINITY;
     return t;
 }
 
@@ -176,9 +129,13 @@ static matrix input_covariance(backend *be, const source *s, const trial *t) {
     return inputs;
 }
 
-/* Each of the three equations has an adjoint, whose solution prices its right-hand side: those of
- * Phi and Xi are `sensitivity` and `relief`, and that of Gamma is N. The scale's part in the
- * gradient is a Lagrange multiplier on the information, `price`. */
+/* The gradient by adjoints. With `price` the Lagrange multiplier on the information,
+ *
+ *     sensitivity = G' sensitivity G + D' weight D + price Phi^-1
+ *     relief      = G' relief G + price Xi^-1
+ *     N           = A' N G + 2 CA' H' sensitivity G - 2 weight D
+ *
+ * are the adjoints of the equations for Phi, Xi and Gamma. */
 slope slope_at(backend *be, const source *s, const trial *t) {
     matrix G = G_of(t->agent);
     slope result = {.gradient = scratch_like(be, t->agent),

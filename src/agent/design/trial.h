@@ -40,8 +40,10 @@ typedef struct trial {
 
 /* Quick, on a source whose powers are shared. */
 trial trial_of(backend *be, const source *s, double nats, matrix agent);
-/* With every equation checked and refined to `tolerance`. It has no gradient. */
-trial checked_trial_of(backend *be, const source *s, double nats, matrix agent, double tolerance);
+
+/* Given a trial's agent, Gamma, Z and Xi, scales them so that it holds `nats`, and sets its other
+ * fields up to D. False if no scale does. */
+bool scale_and_read_out(backend *be, double nats, trial *t);
 
 typedef struct slope {
     matrix gradient;    /* of the distortion, by the agent as it was before scaling */

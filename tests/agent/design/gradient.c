@@ -1,5 +1,6 @@
 #include "support/audit.h"
 
+#include "agent/design/balance.h"
 #include "agent/design/trial.h"
 #include "core/arrays.h"
 
@@ -40,14 +41,15 @@ static void expect_gradient(backend *be, const source *s, dense agent) {
 }
 
 /* The trial itself is held to the audit, so that the differences are of the right function. */
-static void expect_trial(backend *be, const source *s, plant p, dense weight, double loss_kalman,
-                         dense agent) {
+static void expect_trial(backend *be, const source *s, plant p, dense weight,
+                         const c3l_steady *steady, dense agent) {
     trial t = trial_at(be, s, agent);
+    scale_rows(be, balanced_units(be, steady->X).size, t.D, t.D);
     terms scaled = {fetched(be, G_of(t.agent)), fetched(be, H_of(t.agent)),
                     fetched(be, quadratic_form(be, E_of(t.agent), no_matrix())), fetched(be, t.D)};
     audit found = audit_of(p, weight, scaled);
     expect_near(found.information, NATS, 1e-10);
-    expect_near(loss_kalman + t.distortion, found.loss, 1e-10);
+    expect_near(steady->loss_kalman + t.distortion, found.loss, 1e-10);
 }
 
 Test(gradient, matches_finite_differences) {
@@ -61,7 +63,7 @@ Test(gradient, matches_finite_differences) {
         backend *be = call_enter_on(steady->be, 1);
         source s = whole_source(be, steady);
         share_powers(be, &s, 0);
-        expect_trial(be, &s, p, weights[i], steady->loss_kalman, agent);
+        expect_trial(be, &s, p, weights[i], steady, agent);
         expect_gradient(be, &s, agent);
         assert_done(call_end(context));
     }
