@@ -25,6 +25,11 @@ TEAM int64_t voter_count(const scan *s) {
     return s->trust.entered < window ? s->trust.entered : window;
 }
 
+/* The window is a ring, and this is where the next row enters it. */
+TEAM int64_t next_place(const scan *s) {
+    return s->trust.entered % (s->job.policy == SCAN_CELLS ? CELL_WINDOW : LABEL_WINDOW);
+}
+
 TEAM double *voter_notes(const scan *s, int64_t which) {
     return column_of(s->job.voter_notes, which);
 }
@@ -132,7 +137,7 @@ TEAM void sort_in_miss(const scan *s, int64_t place, double miss) {
 /* The row takes the place of the oldest voter. */
 TEAM void enter_window(scan *s, int64_t row, double gap, double note) {
     linear_model model = s->job.model;
-    int64_t place = s->trust.entered % window_length(s->job.policy);
+    int64_t place = next_place(s);
     int64_t first = first_herded(s->job.policy, model);
     if (s->job.policy == SCAN_CELLS)
         sort_in_miss(s, place, note);
@@ -171,7 +176,7 @@ TEAM bool poll_row(scan *s, int64_t row) {
 /* Where a row of this tile has replaced a voter, its product comes from the tile's Gram matrix. */
 TEAM void poll_tile(scan *s) {
     int64_t window = window_length(s->job.policy);
-    int64_t first_place = s->trust.entered % window;
+    int64_t first_place = next_place(s);
     int64_t entrant_count = 0;
     double *entrants = work_vector(s, WORK_ENTRANTS);
     for (int64_t row = 0; row < s->job.rows; row++) {
