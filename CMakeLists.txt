@@ -16,6 +16,8 @@ option(C3L_CUDA "Build the CUDA plug-in if there is a toolkit" ON)
 option(C3L_MPI "Build libc3l_mpi and c3l-mpi if there is an MPI" ON)
 option(C3L_COMMAND "Build the commands c3l and c3l-bench" ${standalone})
 option(C3L_TESTS "Build the tests" ${standalone})
+set(C3L_WITHOUT "" CACHE STRING
+    "Libraries to leave out, of libzip;matio;libcsv;jansson;zlib;mumps;cudss")
 option(C3L_WERROR "Treat warnings as errors" OFF)
 option(C3L_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -65,6 +67,7 @@ if(C3L_CUDA AND CMAKE_CUDA_COMPILER)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/backend/sparse)
 if(C3L_CUDA AND CUDAToolkit_FOUND)
   add_subdirectory(src/backend/cuda)
 else()

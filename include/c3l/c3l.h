@@ -17,6 +17,7 @@
 #include <c3l/options.h>
 #include <c3l/replay.h>
 #include <c3l/results.h>
+#include <c3l/sparse.h>
 #include <c3l/status.h>
 #include <c3l/system.h>
 

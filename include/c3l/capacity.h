@@ -20,13 +20,19 @@ static inline double c3l_nats_to_bits(double nats) {
 }
 
 /* All that does not depend on the capacity, in O(d^3). A must be stable. Blocks that the zero
- * pattern leaves unconnected, in any order of states, are solved as a fleet. */
+ * pattern leaves unconnected, in any order of states, are solved as a fleet.
+ *
+ * A large system with few outputs, whose A is sparse or an operator, takes the sparse method and no
+ * d x d matrix. Its modes are the leading ones, and its losses may be estimates: see "loss_stderr".
+ * Under a weight that is not diagonal, its U and the states' capacities refer to theta itself. */
 C3L_API c3l_status c3l_steady_solve(const c3l_system *system, const c3l_options *options,
                                     c3l_steady **steady);
 C3L_API void c3l_steady_destroy(c3l_steady *steady);
 
 /* The results of "steady" in <c3l/results.h>. */
 C3L_API c3l_status c3l_steady_get_number(const c3l_steady *steady, const char *name, double *value);
+C3L_API c3l_status c3l_steady_get_text(const c3l_steady *steady, const char *name,
+                                       const char **text);
 C3L_API c3l_status c3l_steady_get_array(const c3l_steady *steady, const char *name, c3l_array out);
 
 /* Shares `nats`, from 0 to INFINITY, among the modes by water-filling, in O(d). */

@@ -3,7 +3,9 @@
  *   "tolerance"     The largest estimated relative error of an answer that is returned rather than
  *                   refused, from 1e-15 to 1e-2; 1e-9 by default. An answer whose error may pass a
  *                   hundredth of it is refined in extended precision first.
- *   "dense"         1 solves a system whole even if it separates into blocks; 0 by default.
+ *   "dense"         1 solves a system whole even if it is sparse or separates into blocks; 0 by
+ *                   default.
+ *   "sparse"        1 solves a system by the sparse method or not at all; 0 by default.
  *   "skip_invalid"  1 lets a fleet keep invalid subsystems; 0 by default.
  *   "effort"        The most agents that a design tries from each start. 0, the default, chooses by
  *                   the sizes alone.

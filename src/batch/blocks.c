@@ -2,6 +2,7 @@
  * a run of blocks of one shape is a stack. */
 #include "batch/blocks.h"
 
+#include "capacity/reduced.h"
 #include "core/options.h"
 #include "model/jobs.h"
 
@@ -297,8 +298,11 @@ c3l_status c3l_steady_solve(const c3l_system *system, const c3l_options *options
     require_pointer(be->context, steady, "steady");
     c3l_steady *made = allocate_object(be->context, sizeof *made);
     if (made) {
-        *made = (c3l_steady){be, 1, system, .model = hold_model(be, system)};
-        solve_steady(be, options, made);
+        *made = (c3l_steady){be, 1, .system = system};
+        if (!solve_steady_reduced(be, options, made)) {
+            made->model = hold_model(be, system);
+            solve_steady(be, options, made);
+        }
     }
     c3l_status status = call_end(be->context);
     if (status == C3L_OK && steady)

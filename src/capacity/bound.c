@@ -1,6 +1,7 @@
 /* The paper's Theorem 4. */
 #include "capacity/bound.h"
 
+#include "capacity/reduced.h"
 #include "capacity/theorem6.h"
 #include "core/results.h"
 
@@ -68,10 +69,6 @@ double loss_of_bound(const c3l_bound *bound) {
     return bound->water.active == 0 ? steady->loss_prior : fmin(loss, steady->loss_prior);
 }
 
-static matrix active_modes(const c3l_bound *bound) {
-    return block(bound->steady->U, 0, 0, bound->steady->model.states, bound->water.active);
-}
-
 static matrix active_shares(const c3l_bound *bound) {
     return block(bound->shares, 0, 0, bound->water.active, 1);
 }
@@ -85,7 +82,7 @@ matrix kept_fractions(backend *be, const c3l_bound *bound) {
 /* The diagonal of U diag(shares) U', which does not depend on the basis of a repeated eigenvalue.
  * An infinite capacity goes to every state that has more than round-off in an active mode. */
 static matrix state_shares(backend *be, const c3l_bound *bound) {
-    matrix U = active_modes(bound);
+    matrix U = leading_modes(be, bound->steady, bound->water.active);
     matrix squares = scratch_like(be, U);
     matrix states = scratch(be, U.rows, 1);
     bool infinite = isinf(bound->nats);
@@ -97,8 +94,10 @@ static matrix state_shares(backend *be, const c3l_bound *bound) {
 }
 
 /* Equation (23): F = U diag(kept) U', and Psi is the water level times F. */
-static matrix scaled_gain(backend *be, const c3l_bound *bound, double factor) {
-    matrix U = active_modes(bound);
+static matrix scaled_gain(backend *be, const c3l_bound *bound, const char *name, double factor) {
+    if (!require_unreduced(be, bound->steady, name))
+        return no_matrix();
+    matrix U = leading_modes(be, bound->steady, bound->water.active);
     matrix roots = kept_fractions(be, bound);
     matrix half = scratch_like(be, U);
     matrix F = scratch(be, U.rows, U.rows);
@@ -109,19 +108,24 @@ static matrix scaled_gain(backend *be, const c3l_bound *bound, double factor) {
 }
 
 #define BOUND_RESULTS(NUMBER, TEXT, ARRAY)                                                         \
-    NUMBER(states, integer, self->steady->model.states, "d, the length of theta.")                 \
+    NUMBER(states, integer, users_states(self->steady->model), "d, the length of theta.")          \
+    NUMBER(modes, integer, self->shares.rows, "How many modes there are.")                         \
     NUMBER(capacity_nats, real, self->nats, "The capacity.")                                       \
     NUMBER(loss_bound, real, loss_of_bound(self), "No agent of this capacity has a lower loss.")   \
+    NUMBER(loss_excess, real, self->water.distortion,                                              \
+           "That less the Kalman filter's loss. It is never an estimate.")                         \
+    NUMBER(loss_stderr, real, self->steady->model.reduced.loss_stderr,                             \
+           "The standard error of loss_bound; 0 if that is exact.")                                \
     NUMBER(water_level, real, self->water.level,                                                   \
            "The error variance left in each active mode, the paper's eta / 2.")                    \
     NUMBER(active_modes, integer, self->water.active, "How many modes get capacity.")              \
     NUMBER(theorem6, boolean, theorem6_holds(call_enter_on(be, self->shares.rows), self),          \
            "Whether the paper's agent reaches the bound. It takes O(d^3) to tell.")                \
-    ARRAY(mode_nats, real, "states", GIVE(self->shares), "The capacity of each mode.")             \
+    ARRAY(mode_nats, real, "modes", GIVE(self->shares), "The capacity of each mode.")              \
     ARRAY(state_nats, real, "states", GIVE(state_shares(be, self)), "The capacity of each state.") \
-    ARRAY(F, real, "states states", GIVE(scaled_gain(be, self, 1)),                                \
+    ARRAY(F, real, "states states", GIVE(scaled_gain(be, self, name, 1)),                          \
           "The best prediction is F estimate + N(0, Psi).")                                        \
-    ARRAY(Psi, real, "states states", GIVE(scaled_gain(be, self, self->water.level)),              \
+    ARRAY(Psi, real, "states states", GIVE(scaled_gain(be, self, name, self->water.level)),        \
           "The covariance of that noise.")
 DEFINE_RESULTS(bound, BOUND_RESULTS);
 

@@ -32,8 +32,8 @@ bool require_within_limit(c3l_context *context, const char *name, int64_t rows, 
     return context->error.status == C3L_OK;
 }
 
-bool array_as_matrix(c3l_context *context, const char *name, vector_reading reading,
-                     c3l_array *array) {
+bool array_as_tall(c3l_context *context, const char *name, vector_reading reading,
+                   c3l_array *array) {
     if (!check_view(context, name, *array))
         return false;
     if (array->rank < 2) {
@@ -45,7 +45,17 @@ bool array_as_matrix(c3l_context *context, const char *name, vector_reading read
         array->shape[!along] = array->strides[!along] = 1;
         array->rank = 2;
     }
-    return require_within_limit(context, name, array->shape[0], array->shape[1]);
+    if (array->shape[0] > INT32_MAX || array->shape[1] > INT32_MAX)
+        FAIL_ARGUMENT(&context->error, name, C3L_PAST_LIMIT,
+                      "%s is %lld by %lld, past the limit of %d either way", name,
+                      (long long)array->shape[0], (long long)array->shape[1], INT32_MAX);
+    return context->error.status == C3L_OK;
+}
+
+bool array_as_matrix(c3l_context *context, const char *name, vector_reading reading,
+                     c3l_array *array) {
+    return array_as_tall(context, name, reading, array) &&
+           require_within_limit(context, name, array->shape[0], array->shape[1]);
 }
 
 bool require_shape(c3l_context *context, const char *name, c3l_array array, int64_t rows,
@@ -77,7 +87,7 @@ static bool overlaps_itself(c3l_array array) {
 
 bool array_as_output(c3l_context *context, const char *name, int64_t rows, int64_t cols,
                      c3l_array *array) {
-    if (!array_as_matrix(context, name, cols == 1 ? VECTOR_IS_COLUMN : VECTOR_IS_ROW, array) ||
+    if (!array_as_tall(context, name, cols == 1 ? VECTOR_IS_COLUMN : VECTOR_IS_ROW, array) ||
         !require_shape(context, name, *array, rows, cols, "to hold the result"))
         return false;
     if (array->type != C3L_FLOAT64 && array->type != C3L_FLOAT32)

@@ -15,7 +15,10 @@ bool require_within_limit(c3l_context *context, const char *name, int64_t rows, 
 /* Checks the view and its size limit, and gives it rank 2. Needs no device. */
 bool array_as_matrix(c3l_context *context, const char *name, vector_reading reading,
                      c3l_array *array);
-/* The same for an array that must be square. */
+/* The same with no limit but BLAS's, for an array along the states of a sparse model. */
+bool array_as_tall(c3l_context *context, const char *name, vector_reading reading,
+                   c3l_array *array);
+/* As array_as_matrix, for an array that must be square. */
 bool array_as_square(c3l_context *context, const char *name, c3l_array *array);
 /* For an array of rank 2. `reason` finishes the message, as in "to match A". */
 bool require_shape(c3l_context *context, const char *name, c3l_array array, int64_t rows,

@@ -89,6 +89,7 @@ typedef struct backend_ops {
     const struct batched_ops *batched;
     const struct water_ops *water;
     const struct replay_ops *replay;
+    const struct sparse_ops *sparse;
 } backend_ops;
 
 struct backend {
@@ -116,6 +117,6 @@ static inline bool failed(const backend *be) {
  * and holds nothing. The name changes with this header, so that a stale plug-in does not load. */
 typedef void backend_opener(backend *be, int gpu);
 #define CUDA_PLUGIN_FILE "libc3l_cuda.so"
-#define CUDA_PLUGIN_OPENER c3l_cuda_open_3
+#define CUDA_PLUGIN_OPENER c3l_cuda_open_4
 
 #endif

@@ -18,5 +18,8 @@ enum { MOST_REDUCED = 8 };
 /* Replaces the values, and says whether all parts are still well. `parts` may be NULL. */
 bool reduce_over(backend *be, collective *parts, c3l_reduction reduction, double *values,
                  int count);
+/* The same for any count, straight after `reduce_over` has found all parts well. */
+bool reduce_many(backend *be, collective *parts, c3l_reduction reduction, double *values,
+                 int count);
 
 #endif

@@ -7,6 +7,7 @@
 typedef enum option {
     OPTION_TOLERANCE,
     OPTION_DENSE,
+    OPTION_SPARSE,
     OPTION_SKIP_INVALID,
     OPTION_EFFORT,
     OPTION_SIGMA,

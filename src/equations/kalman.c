@@ -72,8 +72,8 @@ c3l_status c3l_kalman_solve(const c3l_system *system, const c3l_options *options
     c3l_kalman *made = allocate_object(be->context, sizeof *made);
     if (made) {
         context_retain(be->context);
-        *made = (c3l_kalman){
-            be, solve_kalman(be, system->model, option_value(options, OPTION_TOLERANCE))};
+        *made = (c3l_kalman){be, solve_kalman(be, standard_form(be, system),
+                                              option_value(options, OPTION_TOLERANCE))};
         keep_filter(be, made->solved.filter);
         keep(be, made->solved.J);
     }

@@ -57,7 +57,11 @@ RULES = {
     "void *": by_value("type(c_ptr)"),
     "const void *": BYTES,
     "const void **": alike("type(c_ptr), intent(out)"),
-    **dict.fromkeys(("c3l_progress", "c3l_reduce"), by_value("type(c_funptr)")),
+    **dict.fromkeys(
+        ("c3l_progress", "c3l_reduce", "c3l_multiply", "c3l_shifted_solve"),
+        by_value("type(c_funptr)"),
+    ),
+    **dict.fromkeys(("c3l_sparse_layout", "c3l_memory"), by_value("integer(c_int)")),
     **dict.fromkeys(
         ("c3l_status", "c3l_targets", "c3l_agent_kind", "MPI_Fint"), by_value("integer(c_int)")
     ),
@@ -68,6 +72,12 @@ RULES_BY_NAME = {
     ("void *", "bytes"): BYTES,
     # A model outlasts the call that sets a term, and an expression does not, so it keeps a copy.
     ("c3l_array", "array"): RULES["c3l_array"]._replace(passed="kept(model%terms, name, {})"),
+    **{
+        ("c3l_array", part): RULES["c3l_array"]._replace(
+            passed=f"kept(model%terms, trim(name)//' {part}', {{}})"
+        )
+        for part in ("row_indices", "column_indices", "values")
+    },
     ("c3l_model *", "model"): Rule(
         "type(c3l_model), intent(inout)", "type(c_ptr), value", "{}%address"
     ),

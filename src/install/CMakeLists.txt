@@ -1,4 +1,4 @@
-# The component `runtime` is libc3l and its plug-in, which is all that a binding needs.
+# The component `runtime` is libc3l and its modules, which is all that a binding needs.
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/c3l)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -8,9 +8,11 @@ file(RELATIVE_PATH pkgconfig_to_include
 install(TARGETS c3l EXPORT c3lTargets
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-if(TARGET c3l_cuda)
-  install(TARGETS c3l_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
-endif()
+foreach(module c3l_cuda c3l_sparse c3l_cudss)
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+  endif()
+endforeach()
 if(SKBUILD)
   return()
 endif()

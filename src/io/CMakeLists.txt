@@ -15,7 +15,6 @@ check_linker_flag(CXX -static-libstdc++ HAS_STATIC_LIBSTDCXX)
 target_link_options(c3l_io INTERFACE $<$<BOOL:${HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>)
 
 # Each format's library is optional.
-set(C3L_WITHOUT "" CACHE STRING "Libraries to leave out, of libzip;matio;libcsv;jansson;zlib")
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(IO_LIBZIP IMPORTED_TARGET libzip)
   pkg_check_modules(IO_MATIO IMPORTED_TARGET matio zlib)

@@ -42,6 +42,8 @@ static bool is_hashed(term_id term, bool is_present, bool with_loss) {
 }
 
 double fingerprint_model(backend *be, model system, bool with_loss) {
+    if (is_reduced(system))
+        return system.reduced.fingerprint;
     backend *cpu = &be->context->cpu;
     uint64_t hash = 0;
     for (term_id term = 0; term < TERM_COUNT; term++) {
@@ -56,6 +58,29 @@ double fingerprint_model(backend *be, model system, bool with_loss) {
             hash = hash_matrix(hash, host);
         if (is_away)
             discard(cpu, host);
+    }
+    return (double)(hash & LOW_BITS);
+}
+
+/* A term is known by what it makes of fixed random vectors, on each side. */
+double fingerprint_operators(const operator_model *large) {
+    const row_space *space = &large->space;
+    backend *be = space->be;
+    uint64_t hash = mixed((uint64_t)space->total_rows, bits_of((float)large->step));
+    for (term_id term = 0; term < TERM_COUNT; term++) {
+        const linear_operator *T = &large->terms[term];
+        if (!is_hashed(term, is_given(T), false))
+            continue;
+        int64_t start = mark(be);
+        matrix x = scratch(be, T->cols, 1), y = scratch(be, T->rows, 1);
+        draw_signs(space, 0, x);
+        apply(space, 1, T, false, x, 0, y);
+        matrix probe = scratch_like(be, y);
+        draw_signs(space, 1, probe);
+        double seen[] = {sum_over_parts(space, inner_product(be, probe, y)),
+                         sqrt(tall_squares(space, y))};
+        hash = failed(be) ? 0 : hash_matrix(mixed(hash, term), column_major(seen, 2, 1, 2));
+        release_to(be, start);
     }
     return (double)(hash & LOW_BITS);
 }

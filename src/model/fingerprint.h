@@ -5,11 +5,15 @@
 #ifndef C3L_MODEL_FINGERPRINT_H
 #define C3L_MODEL_FINGERPRINT_H
 
-#include "model/standard.h"
+#include "model/operators.h"
 
 /* Of a Markov model. A steady agent serves under any weight, so only a time-varying agent's
  * fingerprint is taken `with_loss`, which adds the weight and Sigma0. */
 double fingerprint_model(backend *be, model system, bool with_loss);
+
+/* Of a large model's terms as they were given, which is also that of its reduced model. It is not
+ * that of its standard form. */
+double fingerprint_operators(const operator_model *large);
 
 /* Of the subsystems of a stack in standard form. */
 double fingerprint_stack(backend *be, const c3l_model *standard);

@@ -3,7 +3,6 @@
 #include "linalg/batched.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 c3l_status c3l_model_create(c3l_context *context, c3l_model **model) {
     if (model)
@@ -23,8 +22,7 @@ void c3l_model_destroy(c3l_model *model) {
     }
 }
 
-/* Opens a call. TERM_COUNT, and the error set, if there is no such term. */
-static term_id find_term(const c3l_model *model, const char *name) {
+term_id find_term(const c3l_model *model, const char *name) {
     if (!model || call_open(model->context) != C3L_OK ||
         !require_pointer(model->context, name, "name"))
         return TERM_COUNT;
@@ -39,6 +37,7 @@ c3l_status c3l_model_set_array(c3l_model *model, const char *name, c3l_array arr
     if (term == TERM_COUNT)
         return C3L_INVALID_ARGUMENT;
     model->terms[term] = array;
+    model->operators[term] = (given_operator){0};
     return C3L_OK;
 }
 
@@ -66,16 +65,17 @@ static bool measure_matrix(c3l_model *given, term_id term, item_count *count) {
     c3l_array *array = &given->terms[term];
     int64_t *rows = &given->size[spec->rows], *cols = &given->size[spec->cols];
     bool is_row = *rows == 1 || (*rows == 0 && *cols > 1);
-    c3l_array item;
-    if (!input_item(given->context, name, *array, is_row ? VECTOR_IS_ROW : VECTOR_IS_COLUMN, count,
-                    &item))
+    c3l_array item = *array;
+    vector_reading reading = is_row ? VECTOR_IS_ROW : VECTOR_IS_COLUMN;
+    if (keeps_operators(given) ? !array_as_tall(given->context, name, reading, &item)
+                               : !input_item(given->context, name, *array, reading, count, &item))
         return false;
     *array = array->rank == 3 ? *array : item;
     if (spec->traits & COVARIANCE)
-        return is_abbreviated(item, *rows) ||
+        return (is_abbreviated(item, *rows) && !is_operator(given, term)) ||
                require_square_shape(given->context, name, item, *rows);
-    if (*rows == 0 && rows == cols && !array_as_square(given->context, name, &item))
-        return false;
+    if (*rows == 0 && rows == cols && item.shape[0] != item.shape[1])
+        return array_as_square(given->context, name, &item);
     *rows = *rows ? *rows : item.shape[0];
     *cols = *cols ? *cols : item.shape[1];
     char reason[64];
@@ -108,6 +108,11 @@ bool measure_model(c3l_model *given, problem posed) {
     item_count count = {1, NULL};
     int64_t *size = given->size;
     given->problem = posed;
+    if (given->parts.reduce && !keeps_operators(given)) {
+        fail(&given->context->error, C3L_INVALID_ARGUMENT,
+             "only a system whose A is an operator can be spread over processes");
+        return false;
+    }
     for (axis along = 0; along < AXIS_COUNT; along++)
         size[along] = along == AXIS_ONE || given->of_scalars;
     /* An abbreviated covariance cannot set a size, so those come last. */
@@ -161,7 +166,7 @@ static bool is_zero_stack(backend *be, const char *name, c3l_array stack) {
 static c3l_array prepared_term(backend *be, c3l_model *given, term_id term) {
     const term_spec *spec = &TERMS[term];
     c3l_array array = given->terms[term];
-    bool may_vanish = spec->otherwise && strcmp(spec->otherwise, "0") == 0;
+    bool may_vanish = vanishes_by_default(term);
     if (array.rank == 3) {
         array.shape[0] = given->count;
         return may_vanish && is_zero_stack(be, spec->name, array) ? c3l_array_none() : array;
@@ -180,6 +185,13 @@ static c3l_array prepared_term(backend *be, c3l_model *given, term_id term) {
 }
 
 void prepare_model(backend *be, c3l_model *given) {
+    for (term_id term = 0; term < TERM_COUNT; term++)
+        if (is_operator(given, term)) {
+            c3l_array entries = array_of(be, dense_term(be, given, term));
+            given->rounding[term] = term_rounding(given, term);
+            given->terms[term] = entries;
+            given->operators[term] = (given_operator){0};
+        }
     for (term_id term = 0; term < TERM_COUNT; term++)
         if (has_term(given, term) && within_reach(be, name_of(given, term), given->terms[term]))
             given->terms[term] = prepared_term(be, given, term);

@@ -82,13 +82,20 @@ static bool within_range(backend *be, double step, matrix F, matrix Q) {
     return !failed(be);
 }
 
+void require_step(backend *be, double step) {
+    if (!(step > 0))
+        FAIL_ARGUMENT(be->error, "sample_every", C3L_INVALID_DATA,
+                      "sample_every is %g, but must be above 0", step);
+}
+
 void sample_dynamics(backend *be, double step, matrix A, matrix Q) {
     int64_t start = mark(be);
     int doublings = count_doublings(be, A, step);
     double h = ldexp(step, -doublings);
     matrix change = scratch_like(be, A);
     scale(be, h, A);
-    integrate_noise(be, h, A, Q);
+    if (Q.data)
+        integrate_noise(be, h, A, Q);
     exponentiate(be, A, change);
 
     matrix F = A;
@@ -96,7 +103,8 @@ void sample_dynamics(backend *be, double step, matrix A, matrix Q) {
     add_identity(be, 1, F);
     for (int done = 0; within_range(be, step, F, Q) && done < doublings; done++) {
         report_progress(be, "sampling", (double)done / doublings);
-        congruence(be, F, Q, 1, Q);
+        if (Q.data)
+            congruence(be, F, Q, 1, Q);
         drop_negligible(be, Q);
         square(be, F, change);
     }

@@ -129,9 +129,7 @@ static void apply_descriptor_and_noise_input(backend *be, bool has_covariance, m
 
 static void sample(backend *be, model *m) {
     double step = sum(be, m->step);
-    if (!(step > 0))
-        FAIL_ARGUMENT(be->error, TERMS[TERM_step].name, C3L_INVALID_DATA,
-                      "sample_every is %g, but must be above 0", step);
+    require_step(be, step);
     if (m->S.data)
         FAIL_ARGUMENT(
             be->error, TERMS[m->D.data ? TERM_D : TERM_S].name, C3L_INVALID_ARGUMENT,

@@ -11,7 +11,52 @@ static job system_job(const c3l_model *given) {
     job work = kalman_job(d, m);
     work.flops = steady_job(d, m).flops;
     work.doubles += system_doubles(d, m);
+    /* The sparse method's work is bound by memory: this is about as long in a GEMM's flops. */
+    if (keeps_operators(given) && d > MOST_SMALL_STATES)
+        work = (job){d, m, .flops = 3e5 * (double)d * (double)m};
     return with_arrays(work, given->terms, TERM_COUNT);
+}
+
+static void keep_model(backend *be, model standard, c3l_system *system) {
+    if (failed(be))
+        return;
+    system->model = standard;
+    for (term_id term = 0; term < TERM_COUNT; term++)
+        keep(be, standard.terms[term]);
+    keep(be, standard.Q_factor);
+}
+
+model standard_form(backend *be, const c3l_system *system) {
+    int64_t d = system->model.states, m = system->model.R.rows;
+    if (system->model.A.data || !system->operators)
+        return system->model;
+    if (system->operators->parts.reduce || d > C3L_MAX_DIMENSION)
+        fail(be->error, C3L_PAST_LIMIT,
+             "this call needs dense matrices, which a system %s cannot have; the sparse method "
+             "gives the steady state, and from it bounds and agents",
+             d > C3L_MAX_DIMENSION ? "of over 32000 states" : "that is spread over processes");
+    job work = kalman_job(d, m);
+    work.doubles += system_doubles(d, m);
+    int64_t start = mark(be);
+    if (require_memory(be, work))
+        keep_model(be, dense_standard_model(system->operators), (c3l_system *)system);
+    release_to(be, start);
+    return system->model;
+}
+
+/* A small model is checked at once, as a dense one would be. */
+static void load_system(backend *be, c3l_model *given, c3l_system *made) {
+    int64_t d = given->size[AXIS_STATES], m = given->size[AXIS_OUTPUTS];
+    if (!keeps_operators(given)) {
+        prepare_model(be, given);
+        keep_model(be, standard_model(be, given), made);
+        return;
+    }
+    made->model = (model){.C = column_major(NULL, m, d, m), .R = column_major(NULL, m, m, m)};
+    made->model.states = d;
+    made->operators = load_operator_model(be, given);
+    if (!failed(be) && d <= MOST_SMALL_STATES && !is_matrix_free(made->operators))
+        standard_form(be, made);
 }
 
 static c3l_status create_system(c3l_model given, c3l_system **system) {
@@ -27,11 +72,8 @@ static c3l_status create_system(c3l_model given, c3l_system **system) {
     c3l_system *made = allocate_object(context, sizeof *made);
     if (made) {
         context_retain(context);
-        prepare_model(be, &given);
-        *made = (c3l_system){be, 1, standard_model(be, &given)};
-        for (term_id term = 0; term < TERM_COUNT; term++)
-            keep(be, made->model.terms[term]);
-        keep(be, made->model.Q_factor);
+        *made = (c3l_system){be, .references = 1};
+        load_system(be, &given, made);
     }
     c3l_status status = call_end(context);
     if (status == C3L_OK && system)
@@ -56,14 +98,19 @@ void c3l_system_destroy(c3l_system *system) {
     for (term_id term = 0; term < TERM_COUNT; term++)
         discard(system->be, system->model.terms[term]);
     discard(system->be, system->model.Q_factor);
+    destroy_operator_model(system->operators);
     c3l_context_destroy(system->be->context);
     free(system);
 }
 
+void hold_system(const c3l_system *system) {
+    ((c3l_system *)system)->references++;
+}
+
 model hold_model(backend *be, const c3l_system *system) {
-    ((c3l_system *)system)->references++; /* the one change to it */
+    hold_system(system);
     int64_t start = mark(be);
-    model held = markov_model(be, system->model);
+    model held = markov_model(be, standard_form(be, system));
     for (term_id term = 0; term < TERM_COUNT; term++)
         if (TERMS[term].traits & OF_LOSS || system->model.S.data)
             held.terms[term] = lasting_copy(be, held.terms[term]);
@@ -75,6 +122,10 @@ void release_model(const c3l_system *system, model held) {
     for (term_id term = 0; system && term < TERM_COUNT; term++)
         if (held.terms[term].data != system->model.terms[term].data)
             discard(system->be, held.terms[term]);
+    if (system) {
+        discard(system->be, held.reduced.basis);
+        discard(system->be, held.reduced.units);
+    }
     c3l_system_destroy((c3l_system *)system);
 }
 
@@ -84,10 +135,12 @@ static c3l_status set_covariance(c3l_system *system, term_id term, c3l_array fro
     int64_t d = system->model.states;
     backend *be = call_enter_on(system->be, d);
     matrix loaded = no_matrix();
-    if (!is_none(from)) {
+    if (!is_none(from) && system->model.A.data) {
         loaded = lasting(be, d, d);
         load_covariance(be, TERMS[term].name, from, rounding_of(from), &loaded);
     }
+    if (system->operators && !failed(be))
+        replace_covariance(system->operators, term, from, !system->model.A.data);
     c3l_status status = call_end(be->context);
     if (status == C3L_OK)
         swap(&loaded, &system->model.terms[term]);
@@ -136,6 +189,7 @@ c3l_status c3l_system_get_number(const c3l_system *system, const char *name, dou
 c3l_status c3l_system_get_array(const c3l_system *system, const char *name, c3l_array out) {
     if (!system)
         return C3L_INVALID_ARGUMENT;
-    return get_result(call_enter_on(system->be, system->model.states), &system_results,
-                      ARRAY_RESULT, system, name, &out);
+    backend *be = call_enter_on(system->be, system->model.states);
+    standard_form(be, system);
+    return get_result(be, &system_results, ARRAY_RESULT, system, name, &out);
 }

@@ -9,7 +9,9 @@
 
 /* The readout keeps only its rows for the user's states. */
 static void add_linear_agent(backend *be, linear_agent designed, model system, c3l_agent *made) {
-    agent_sizes sizes = {designed.terms[AGENT_G].rows, system.C.rows, system.states};
+    agent_sizes sizes = {designed.terms[AGENT_G].rows, system.C.rows, users_states(system)};
+    if (sizes.states > 0)
+        designed.terms[AGENT_D] = in_users_states(be, system, designed.terms[AGENT_D]);
     agent_part *part = agent_add_part(made, 1, sizes);
     for (agent_term term = 0; part && sizes.states > 0 && term < AGENT_TERMS; term++)
         download(be, top_rows(designed.terms[term], term_rows(sizes, term)),
@@ -73,7 +75,7 @@ c3l_status c3l_agent_design_filter(const c3l_system *system, const c3l_options *
     require_pointer(be->context, agent, "agent");
     c3l_agent *made = agent_new(be->context, C3L_AGENT_STEADY);
     if (made) {
-        model markov = markov_model(be, system->model);
+        model markov = markov_model(be, standard_form(be, system));
         filter solved = solve_kalman(be, markov, option_value(options, OPTION_TOLERANCE)).filter;
         double loss = fmax(weighted_trace(be, markov.weight, solved.M), 0);
         add_linear_agent(be, kalman_agent(be, solved, loss), markov, made);

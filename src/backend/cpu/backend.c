@@ -80,6 +80,7 @@ void cpu_backend_open(backend *be) {
         .replay = &cpu_replay_ops,
         .batched = &cpu_batched_ops,
         .water = &cpu_water_ops,
+        .sparse = &cpu_sparse_ops,
     };
     cpu_look_for_limit();
     be->ops = &ops;

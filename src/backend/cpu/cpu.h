@@ -81,5 +81,6 @@ double cpu_schur(backend *be, matrix A, matrix V, matrix V_inverse);
 extern const struct replay_ops cpu_replay_ops;
 extern const struct batched_ops cpu_batched_ops;
 extern const struct water_ops cpu_water_ops;
+extern const struct sparse_ops cpu_sparse_ops;
 
 #endif

@@ -11,7 +11,8 @@ target_link_options(c3l_cuda_host INTERFACE
 
 # A private, static runtime shares neither its version nor its last error with the caller's.
 add_library(c3l_cuda MODULE ${kernel_sources})
-target_link_libraries(c3l_cuda PRIVATE c3l_cuda_host CUDA::cusolver CUDA::cublas CUDA::cuda_driver)
+target_link_libraries(c3l_cuda
+  PRIVATE c3l_cuda_host CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cuda_driver)
 # CMake takes the toolkit's folder for one that the loader knows, which it need not be.
 set_target_properties(c3l_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static CUDA_STANDARD 17
   BUILD_RPATH $<TARGET_FILE_DIR:CUDA::cusolver> INSTALL_RPATH $<TARGET_FILE_DIR:CUDA::cusolver>)

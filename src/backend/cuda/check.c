@@ -21,6 +21,11 @@ bool check_blas(backend *be, const char *call, cublasStatus_t status) {
            report(be, call, cublasGetStatusString(status), status == CUBLAS_STATUS_ALLOC_FAILED);
 }
 
+bool check_sparse(backend *be, const char *call, cusparseStatus_t status) {
+    return status == CUSPARSE_STATUS_SUCCESS ||
+           report(be, call, cusparseGetErrorString(status), status == CUSPARSE_STATUS_ALLOC_FAILED);
+}
+
 /* cuSOLVER has no function for this. */
 static const char *describe_solver_status(cusolverStatus_t status) {
     switch (status) {

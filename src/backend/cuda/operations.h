@@ -41,5 +41,6 @@ bool cuda_eigen(backend *be, matrix A, matrix values);
 extern const struct replay_ops cuda_replay_ops;
 extern const struct batched_ops cuda_batched_ops;
 extern const struct water_ops cuda_water_ops;
+extern const struct sparse_ops cuda_sparse_ops;
 
 #endif

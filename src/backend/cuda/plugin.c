@@ -2,6 +2,8 @@
 #include "backend/cuda/operations.h"
 
 static void destroy_libraries(const cuda_state *state) {
+    if (state->sparse)
+        (void)cusparseDestroy(state->sparse);
     if (state->solver_options)
         (void)cusolverDnDestroyParams(state->solver_options);
     if (state->solver)
@@ -67,6 +69,7 @@ static const backend_ops cuda_ops = {
     .replay = &cuda_replay_ops,
     .batched = &cuda_batched_ops,
     .water = &cuda_water_ops,
+    .sparse = &cuda_sparse_ops,
 };
 
 /* A function that fails may still have written to its output, so each is kept only on success. */

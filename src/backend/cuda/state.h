@@ -8,6 +8,7 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cusolverDn.h>
+#include <cusparse.h>
 
 /* Memory that only grows, so that a steady loop allocates nothing. */
 typedef struct buffer {
@@ -35,6 +36,7 @@ typedef struct cuda_state {
     cublasHandle_t blas, side_blas;
     cusolverDnHandle_t solver;
     cusolverDnParams_t solver_options;
+    cusparseHandle_t sparse;
     cudaStream_t side_streams[BATCH_SLOTS - 1]; /* idle between operations */
     cudaEvent_t handover;
     device_scalars *on_device;
@@ -63,6 +65,7 @@ static inline device_view view_of(matrix A) {
 bool check_runtime(backend *be, const char *call, cudaError_t status);
 bool check_blas(backend *be, const char *call, cublasStatus_t status);
 bool check_solver(backend *be, const char *call, cusolverStatus_t status);
+bool check_sparse(backend *be, const char *call, cusparseStatus_t status);
 
 /* These make the call unless the error is set, and are true if it succeeded. */
 #define RUNTIME(be, call, ...) (is_ok(be) && check_runtime(be, #call, call(__VA_ARGS__)))

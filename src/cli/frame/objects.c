@@ -33,7 +33,8 @@ bool object_report_numbers(cli_job *job, const char *kind, const void *object,
     for (int64_t i = 0; c3l_result_name(kind, i); i++) {
         const char *name = c3l_result_name(kind, i);
         double value = 0;
-        if (*c3l_result_describe(kind, i, "axes") || is_among(name, omitted))
+        if (*c3l_result_describe(kind, i, "axes") || is_among(name, omitted) ||
+            is_among(c3l_result_describe(kind, i, "type"), "text"))
             continue;
         if (!job_check(job, get_number(kind, object, name, &value)))
             return false;

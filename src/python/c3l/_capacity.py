@@ -29,9 +29,13 @@ class Steady(HasArrays):
 
     states: int
     outputs: int
+    modes: int
+    method: str
+    basis: int
     blocks: int
     loss_prior: float
     loss_kalman: float
+    loss_stderr: float
     residual_riccati: float
     residual_lyapunov: float
     Sigma: Floats
@@ -79,9 +83,12 @@ class Solution(HasArrays):
     _shown = ("capacity_nats", "loss_bound", "loss_prior", "loss_kalman")
 
     states: int
+    modes: int
     active_modes: int
     capacity_nats: float
     loss_bound: float
+    loss_excess: float
+    loss_stderr: float
     water_level: float
     theorem6: bool
     mode_nats: Floats
@@ -140,6 +147,7 @@ class _FilterSolution(Solution):
         arguments = system._pointer, options_for(self._context, options)
         self._agent = Agent._made(self._context, lib.c3l_agent_design_filter, *arguments)
         vars(self).update(states=system.states, capacity_nats=inf, loss_bound=self._agent.loss)
+        vars(self).update(loss_excess=0.0, loss_stderr=0.0)
 
     def _call(self, verb: str, *arguments: Any) -> NoReturn:
         raise UnstableError(f"this solution has only its losses and its agent: {self._cause}")

@@ -74,7 +74,9 @@ class Object:
         raise TypeError(f"a {type(self).__name__} cannot be pickled; agents and buffers can")
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._shown)
+        is_estimate = "loss_stderr" not in self._shown and getattr(self, "loss_stderr", 0)
+        shown = (*self._shown, "loss_stderr") if is_estimate else self._shown
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)
         public = next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
         return f"<c3l.{public} {fields}".rstrip() + ">"
 

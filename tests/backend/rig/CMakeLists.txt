@@ -27,3 +27,13 @@ c3l_rig_kernels(${kernel_sources})
 add_library(c3l_cuda_on_rig MODULE ${kernel_sources})
 target_link_libraries(c3l_cuda_on_rig PRIVATE c3l_cuda_host c3l_rig)
 set_target_properties(c3l_cuda_on_rig PROPERTIES OUTPUT_NAME c3l_cuda)
+
+# The rig's own build of the cuDSS module hides the real one.
+if(TARGET c3l_cudss)
+  target_sources(c3l_rig PRIVATE cudss/cudss.cpp)
+  target_include_directories(c3l_rig SYSTEM PUBLIC ${CUDSS_INCLUDE_DIR})
+  add_library(c3l_cudss_on_rig MODULE ${PROJECT_SOURCE_DIR}/src/backend/sparse/cudss.c)
+  target_link_libraries(c3l_cudss_on_rig PRIVATE c3l_settings c3l_rig)
+  set_target_properties(c3l_cudss_on_rig PROPERTIES OUTPUT_NAME c3l_cudss)
+  add_dependencies(c3l_cuda_on_rig c3l_cudss_on_rig)
+endif()

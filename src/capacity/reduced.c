@@ -1,0 +1,150 @@
+#include "capacity/reduced.h"
+
+#include "capacity/modes.h"
+#include "core/options.h"
+#include "equations/lowrank/estimate.h"
+#include "model/fingerprint.h"
+#include "model/jobs.h"
+
+/* Up to this many states the dense method takes under a minute or so. It then has the last word on
+ * any model that the sparse one refuses. */
+enum { MOST_STATES_TO_RETRY = 2500 };
+
+/* The estimate x, and the white innovation u, as the states of a Markov model with no other noise:
+ *
+ *     x' = A x + L root u',    Y = C x + (I - C L) root u.
+ *
+ * Its outputs have the law of the large model's. They tell its state exactly, so its filter has
+ * M = 0, P = Q and the gain [L; root^-1]. */
+static void take_estimate(backend *be, lowrank_estimate found, c3l_steady *steady) {
+    innovations small = found.small;
+    int64_t n = small.A.rows, m = small.C.rows;
+    matrix gain = scratch(be, n + m, m), noise = scratch_like(be, gain);
+    matrix root = triangular_inverse(be, small.root);
+    copy(be, small.L, top_rows(gain, n));
+    copy(be, root, block(gain, n, 0, m, m));
+    root = triangular_inverse(be, root);
+    gemm(be, 1, gain, root, 0, noise);
+
+    model *markov = &steady->model;
+    markov->states = n;
+    markov->Q = keep(be, quadratic_form(be, noise, no_matrix()));
+    markov->C = lasting(be, m, n + m);
+    copy(be, small.C, columns(markov->C, 0, n));
+    copy(be, root, columns(markov->C, n, m));
+    gemm(be, -1, small.C, top_rows(noise, n), 1, columns(markov->C, n, m));
+    fill(be, 0, markov->R = lasting(be, m, m));
+    filter *f = &steady->filter;
+    for (matrix **X = (matrix *[]){&markov->A, &markov->weight, &f->M, NULL}; *X; X++)
+        fill(be, 0, **X = lasting(be, n + m, n + m));
+    copy(be, small.A, block(markov->A, 0, 0, n, n));
+    copy(be, found.weight, block(markov->weight, 0, 0, n, n));
+
+    f->P = lasting_copy(be, markov->Q);
+    f->L = keep(be, gain);
+    f->K = lasting_copy(be, markov->A);
+    gemm(be, -1, gain, product(be, markov->C, markov->A), 1, f->K);
+    steady->X = lasting_copy(be, markov->Q);
+    copy(be, small.X, block(steady->X, 0, 0, n, n));
+}
+
+/* X - A X A' - Q, over X. */
+static double stein_residual(backend *be, const c3l_steady *steady) {
+    matrix gap = scratch_like(be, steady->X);
+    combine(be, 1, steady->model.Q, -1, steady->X, gap);
+    congruence(be, steady->model.A, steady->X, 1, gap);
+    return relative(be, gap, steady->X);
+}
+
+static void solve_reduced(backend *be, operator_model *large, double tolerance,
+                          c3l_steady *steady) {
+    int64_t start = mark(be);
+    large->parts.has_stopped = false;
+    lowrank_estimate found = estimate_lowrank(large, tolerance);
+    if (!failed(be)) {
+        const linear_operator *weight = &large->terms[TERM_weight];
+        reduction *reduced = &steady->model.reduced;
+        take_estimate(be, found, steady);
+        *reduced = (reduction){keep(be, found.basis), .loss_stderr = found.loss_stderr,
+                               .fingerprint = fingerprint_operators(large)};
+        if (sum_over_parts(&large->space, !weight->is_diagonal) == 0) {
+            reduced->units = keep(be, operator_diagonal(&large->space, weight, weight->rows));
+            sqrt_entries(be, reduced->units, reduced->units);
+        }
+        find_modes(be, steady->model.weight, tolerance, steady);
+        drop_round_off(be, steady->variances);
+        steady->loss_kalman = found.loss_kalman;
+        steady->loss_prior = found.loss_kalman + sum(be, steady->variances);
+        steady->residual_riccati = steady->residual_lyapunov = stein_residual(be, steady);
+        report_progress(be, "modes", 1);
+    }
+    all_well(&large->space);
+    release_to(be, start);
+}
+
+/* Whether the sparse method can take the model. Where it cannot, the dense one must fit. */
+static bool can_reduce(backend *be, const operator_model *large, bool insists) {
+    int64_t d = large->space.rows, m = large->size[AXIS_OUTPUTS];
+    bool has_dense = !insists && !large->parts.reduce && d <= C3L_MAX_DIMENSION &&
+                     has_memory(be, steady_job(d, m));
+    for (term_id term = 0; term < TERM_COUNT; term++)
+        if (vanishes_by_default(term) && is_given(&large->terms[term])) {
+            if (!has_dense)
+                FAIL_ARGUMENT(be->error, TERMS[term].name, C3L_PAST_LIMIT,
+                              "only the dense method takes a %s, and it cannot serve these %lld "
+                              "states; add the outputs' noise to the state, or leave the term out",
+                              TERMS[term].name, (long long)large->space.total_rows);
+            return false;
+        }
+    if (m > MOST_SPARSE_OUTPUTS && !has_dense)
+        FAIL_ARGUMENT(
+            be->error, "C", C3L_PAST_LIMIT,
+            "the sparse method takes up to %d outputs, not %lld, and the dense one cannot "
+            "serve these %lld states; combine the outputs into fewer",
+            MOST_SPARSE_OUTPUTS, (long long)m, (long long)large->space.total_rows);
+    return m <= MOST_SPARSE_OUTPUTS && (!has_dense || suits_sparse_method(large));
+}
+
+bool solve_steady_reduced(backend *be, const c3l_options *options, c3l_steady *steady) {
+    operator_model *large = steady->system->operators;
+    bool insists = option_value(options, OPTION_SPARSE) != 0;
+    bool is_dense = option_value(options, OPTION_DENSE) != 0;
+    if (insists && (is_dense || !large))
+        fail(be->error, C3L_INVALID_ARGUMENT,
+             is_dense ? "the options dense and sparse exclude each other"
+                      : "the option sparse needs an A that is sparse or an operator");
+    if (!large || is_dense || !can_reduce(be, large, insists))
+        return false;
+    solve_reduced(be, large, option_value(options, OPTION_TOLERANCE), steady);
+    c3l_status status = be->error->status;
+    bool retries = !insists && !is_matrix_free(large) &&
+                   large->space.rows <= MOST_STATES_TO_RETRY && !steady->model.A.data &&
+                   (is_items_fault(status) || status == C3L_NO_DEVICE);
+    if (retries)
+        be->error->status = C3L_OK;
+    else
+        hold_system(steady->system);
+    return !retries;
+}
+
+/* A mode u of the small model is the direction weight^(-1/2) u of its states. */
+matrix leading_modes(backend *be, const c3l_steady *steady, int64_t count) {
+    int64_t n = steady->model.states;
+    matrix U = block(steady->U, 0, 0, n, count);
+    if (!is_reduced(steady->model))
+        return U;
+    matrix W = whitener(be, block(steady->model.weight, 0, 0, n, n));
+    matrix weighted = product(be, block(steady->weight_root, 0, 0, n, n), U);
+    matrix modes =
+        in_users_states(be, steady->model, product(be, transposed(W), product(be, W, weighted)));
+    if (steady->model.reduced.units.data)
+        scale_rows(be, steady->model.reduced.units, modes, modes);
+    return modes;
+}
+
+bool require_unreduced(backend *be, const c3l_steady *steady, const char *name) {
+    if (is_reduced(steady->model))
+        fail(be->error, C3L_INVALID_ARGUMENT,
+             "the sparse method does not find %s; for that, solve with the option dense", name);
+    return !failed(be);
+}
