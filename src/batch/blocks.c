@@ -141,19 +141,22 @@ bool next_block_run(const c3l_steady *steady, block_run *run) {
     return true;
 }
 
+static void swap_entries(double *a, double *b, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        double held = a[i];
+        a[i] = b[i];
+        b[i] = held;
+    }
+}
+
 /* The fused solvers leave a block's modes in any order, and all else expects them descending. */
 static void sort_modes(double *variances, double *U, int64_t d) {
     for (int64_t k = 0; k < d; k++) {
         int64_t largest = k;
         for (int64_t j = k + 1; j < d; j++)
             largest = variances[j] > variances[largest] ? j : largest;
-        for (int64_t i = -1; largest != k && i < d; i++) {
-            double *a = i < 0 ? &variances[k] : &U[i + k * d],
-                   *b = i < 0 ? &variances[largest] : &U[i + largest * d];
-            double held = *a;
-            *a = *b;
-            *b = held;
-        }
+        swap_entries(&variances[k], &variances[largest], 1);
+        swap_entries(&U[k * d], &U[largest * d], d);
     }
 }
 
@@ -192,9 +195,10 @@ static void solve_run(backend *be, const c3l_options *options, const c3l_steady 
     batch_solve(be, &task);
     if (failed(be) && be->error->item >= 0)
         blame_block(be, steady->blocks, run->first + be->error->item, *be->error);
-    for (int64_t b = 0; b < run->model.count && !failed(be); b++)
-        sort_modes((double *)stack_item(task.out[OUT_VARIANCES], b).data,
-                   (double *)stack_item(task.out[OUT_U], b).data, run->model.size[AXIS_STATES]);
+    double *variances = (double *)task.out[OUT_VARIANCES].data, *U = (double *)task.out[OUT_U].data;
+    int64_t d = run->model.size[AXIS_STATES];
+    for (int64_t b = 0; b < run->model.count && variances && U && !failed(be); b++)
+        sort_modes(variances + b * d, U + b * d * d, d);
 }
 
 static int descending(const void *left, const void *right) {

@@ -38,9 +38,9 @@ c3l_model standard_stack(backend *be, const c3l_model *given, bool is_strict) {
         standard.terms[term] = array_of_each(
             be, take_each(be, (shelf){given->count, n, scratch}, standard.size[spec->rows], cols));
     }
-    for_each_item(be, &(item_loop){given, .count = given->count, .policy = {!is_strict, NAN},
-                                   .arrays = standard.terms, .array_count = TERM_COUNT,
-                                   .work = standardise});
+    for_each_item(be, &(item_loop){given, .count = given->count,
+                                   .policy = {!is_strict, .filler = NAN}, .arrays = standard.terms,
+                                   .array_count = TERM_COUNT, .work = standardise});
     standard.terms[TERM_loss_weight] = given->terms[TERM_loss_weight];
     return standard;
 }

@@ -79,7 +79,7 @@ static const char *numbered(c3l_context *context, const char *prefix, int number
 }
 
 #define CONTEXT_RESULTS(NUMBER, TEXT, ARRAY)                                                       \
-    NUMBER(free_host_bytes, real, be->ops->free_bytes(be),                                         \
+    NUMBER(free_host_bytes, integer, be->ops->free_bytes(be),                                      \
            "What this process can still allocate, within its container and its limits.")           \
     TEXT(device,                                                                                   \
          self->latest->gpu < 0 ? "cpu" : numbered(be->context, "cuda:", self->latest->gpu),        \

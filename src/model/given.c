@@ -176,9 +176,8 @@ static c3l_array prepared_term(backend *be, c3l_model *given, term_id term) {
     matrix shared = load_term(be, given, term);
     if (may_vanish && largest_magnitude(be, shared) == 0)
         return c3l_array_none();
-    /* The copy is float64, so the rounding of S, which is judged with Q and R, must be noted. */
-    if (may_vanish)
-        given->rounding[term] = term_rounding(given, term);
+    /* The copy is repaired, so its rounding matters only to the check of [Q S; S' R]. */
+    given->rounding[term] = has_term(given, TERM_S) ? term_rounding(given, term) : (rounding){0, 0};
     /* The fused solvers take a weight only as its diagonal. */
     shared = shared.is_diagonal && term == TERM_weight ? diagonal(shared) : shared;
     return given->stacked ? shared_stack(be, shared, given->count) : array_of(be, shared);

@@ -3,8 +3,8 @@
 #include <c3l/model.h>
 #include <string.h>
 
-#define TERM_SPEC(field, name, file_names, rows, cols, ...)                                        \
-    {name, file_names, AXIS_##rows, AXIS_##cols, __VA_ARGS__},
+#define TERM_SPEC(field, name, files, rows, cols, traits, otherwise, problems, about)              \
+    {name, files, AXIS_##rows, AXIS_##cols, traits, problems, otherwise, about},
 const term_spec TERMS[TERM_COUNT] = {MODEL_TERMS(TERM_SPEC)};
 
 term_id term_named(const char *name) {

@@ -63,10 +63,8 @@ typedef enum term_id { MODEL_TERMS(TERM_ENUMERATOR) TERM_COUNT } term_id;
 typedef struct term_spec {
     const char *name, *file_names;
     axis rows, cols;
-    unsigned traits;
-    const char *otherwise;
-    unsigned problems;
-    const char *description;
+    unsigned traits, problems;
+    const char *otherwise, *description;
 } term_spec;
 
 extern const term_spec TERMS[TERM_COUNT];

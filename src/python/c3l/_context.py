@@ -12,7 +12,7 @@ from ._arrays import NONE, Operand, Out, read, view, within_rank, writable
 from ._dlpack import Borrowed
 from ._errors import Error, InputError, error_for
 from ._library import ffi, lib, text_of
-from ._results import Number, add_results, results_of
+from ._results import add_results, results_of
 
 Progress: TypeAlias = Callable[[str, float], object]
 _OPERANDS = np.ndarray, Borrowed
@@ -181,7 +181,7 @@ class Context:
 
     _is_constant = False
 
-    free_host_bytes = Number(int, "What this process can still allocate, within its limits.")
+    free_host_bytes: int
     device: str
     blas: str
     simd: str
