@@ -154,8 +154,8 @@ static c3l_array corner_of(c3l_array stack, int64_t row, int64_t col, int64_t ro
 
 static void require_zeros(backend *cpu, agent_term term, c3l_array padding) {
     int64_t start = mark(cpu);
-    matrices X =
-        take_each(cpu, (shelf){padding.shape[0], 1, scratch}, padding.shape[1], padding.shape[2]);
+    matrices X = take_each(cpu, (batch_layout){padding.shape[0], 1, scratch}, padding.shape[1],
+                           padding.shape[2]);
     load_each(cpu, NAMES[term], padding, X);
     if (largest_of_each(cpu, X) != 0)
         fail(cpu->error, C3L_INVALID_DATA,

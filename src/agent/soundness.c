@@ -22,7 +22,8 @@ static int64_t first_bad_noise(backend *cpu, matrices W) {
     int64_t bad = -1;
     for (int64_t first = 0; first < W.count && bad < 0; first += at_a_time) {
         int64_t start = mark(cpu);
-        shelf place = {at_a_time < W.count - first ? at_a_time : W.count - first, W.rows, scratch};
+        batch_layout place = {at_a_time < W.count - first ? at_a_time : W.count - first, W.rows,
+                              scratch};
         matrices L = take_each(cpu, place, W.rows, W.rows);
         root_each(cpu, some_items(W, first, L.count), L);
         bad = first_unsound_item(cpu, L);

@@ -48,7 +48,7 @@ static bool can_be_fused(const batch_task *task) {
 static c3l_array written_out(backend *be, c3l_array stack, int64_t n) {
     if (!stack.data || (stack.shape[1] == n && stack.shape[2] == n))
         return stack;
-    matrices items = take_each(be, (shelf){stack.shape[0], n, scratch}, n, n);
+    matrices items = take_each(be, (batch_layout){stack.shape[0], n, scratch}, n, n);
     load_squares(be, "a covariance", stack, items);
     return array_of_each(be, items);
 }

@@ -35,8 +35,9 @@ c3l_model standard_stack(backend *be, const c3l_model *given, bool is_strict) {
             continue;
         int64_t cols =
             term == TERM_weight && !is_whole_matrix(given, term) ? 1 : standard.size[spec->cols];
-        standard.terms[term] = array_of_each(
-            be, take_each(be, (shelf){given->count, n, scratch}, standard.size[spec->rows], cols));
+        standard.terms[term] =
+            array_of_each(be, take_each(be, (batch_layout){given->count, n, scratch},
+                                        standard.size[spec->rows], cols));
     }
     for_each_item(be, &(item_loop){given, .count = given->count,
                                    .policy = {!is_strict, .filler = NAN}, .arrays = standard.terms,

@@ -2,13 +2,15 @@
 #include "core/stacks.h"
 #include "linalg/roots.h"
 
+#include <float.h>
+
 static const matrices ABSENT = {0};
 
-matrices take_each(backend *be, shelf place, int64_t rows, int64_t cols) {
-    if (place.count == 1 || place.side > SMALL_SIDE)
-        return split_rows(place.take(be, place.count * rows, cols), place.count);
-    matrix all = place.take(be, place.count, rows * cols);
-    return (matrices){all.data, place.count, rows, cols, 1, all.col_step, rows * all.col_step};
+matrices take_each(backend *be, batch_layout layout, int64_t rows, int64_t cols) {
+    if (layout.count == 1 || layout.side > SMALL_SIDE)
+        return split_rows(layout.take(be, layout.count * rows, cols), layout.count);
+    matrix all = layout.take(be, layout.count, rows * cols);
+    return (matrices){all.data, layout.count, rows, cols, 1, all.col_step, rows * all.col_step};
 }
 
 void discard_each(backend *be, matrices X) {
@@ -96,14 +98,19 @@ double sum_of_each(backend *be, matrices A) {
     return total;
 }
 
-int64_t first_unsound_item(backend *be, matrices A) {
-    if (isfinite(largest_of_each(be, A)) || failed(be))
+int64_t first_item_above(backend *be, matrices A, double limit) {
+    if (largest_of_each(be, A) <= limit || failed(be))
         return -1;
     if (A.count == 1)
         return 0;
     int64_t half = A.count / 2;
-    int64_t early = first_unsound_item(be, some_items(A, 0, half));
-    return early >= 0 ? early : half + first_unsound_item(be, some_items(A, half, A.count - half));
+    int64_t early = first_item_above(be, some_items(A, 0, half), limit);
+    return early >= 0 ? early
+                      : half + first_item_above(be, some_items(A, half, A.count - half), limit);
+}
+
+int64_t first_unsound_item(backend *be, matrices A) {
+    return first_item_above(be, A, DBL_MAX);
 }
 
 void load_each(backend *be, const char *name, c3l_array from, matrices to) {

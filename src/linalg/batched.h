@@ -10,13 +10,13 @@
 enum { SMALL_SIDE = 64 };
 
 /* Where to put `count` matrices that will meet others of up to `side` rows and columns. */
-typedef struct shelf {
+typedef struct batch_layout {
     int64_t count, side;
     matrix (*take)(backend *be, int64_t rows, int64_t cols); /* `scratch` or `lasting` */
-} shelf;
+} batch_layout;
 
 /* Uninitialised. Small items are interleaved, so that vector lanes and warps run across them. */
-matrices take_each(backend *be, shelf place, int64_t rows, int64_t cols);
+matrices take_each(backend *be, batch_layout layout, int64_t rows, int64_t cols);
 void discard_each(backend *be, matrices X);
 
 c3l_array array_of_each(const backend *be, matrices X);
@@ -64,7 +64,8 @@ void fill_each(backend *be, double value, matrices A);
 void copy_each(backend *be, matrices A, matrices C);
 double largest_of_each(backend *be, matrices A);
 double sum_of_each(backend *be, matrices A);
-/* The first item with an entry that is not finite, or -1. */
+/* The first item with an entry that is NaN or larger than `limit`, or that is not finite; or -1. */
+int64_t first_item_above(backend *be, matrices A, double limit);
 int64_t first_unsound_item(backend *be, matrices A);
 
 /* The array has rank 3 and the shape of the matrices. Neither checks the values. */

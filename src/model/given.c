@@ -156,7 +156,7 @@ matrix load_term(backend *be, const c3l_model *given, term_id term) {
 static bool is_zero_stack(backend *be, const char *name, c3l_array stack) {
     int64_t start = mark(be);
     matrices entries =
-        take_each(be, (shelf){stack.shape[0], 1, scratch}, stack.shape[1], stack.shape[2]);
+        take_each(be, (batch_layout){stack.shape[0], 1, scratch}, stack.shape[1], stack.shape[2]);
     load_each(be, name, stack, entries);
     bool zero = largest_of_each(be, entries) == 0;
     release_to(be, start);

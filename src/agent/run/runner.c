@@ -12,7 +12,7 @@ struct c3l_runner {
     c3l_agent *agent;
     uint64_t seed;
     int64_t streams, steps, steps_at_a_time;
-    gains *parts;
+    agent_stack *parts;
     matrix state, next_state;        /* a column for each stream */
     matrix Y, draws, S, predictions; /* signals of all the parts, one above another */
 };
@@ -50,11 +50,11 @@ static void take_memory(backend *be, c3l_runner *made) {
     made->S = lasting(be, states, made->streams + cols);
     made->predictions = lasting(be, total.predicted, cols);
     fill(be, 0, made->state);
-    made->parts = allocate_object(be->context, (size_t)agent->part_count * sizeof(gains));
+    made->parts = allocate_object(be->context, (size_t)agent->part_count * sizeof(agent_stack));
     for (int64_t i = 0; made->parts && i < agent->part_count; i++) {
-        shelf place = shelf_for(agent, &agent->parts[i], agent->parts[i].count);
-        place.take = lasting;
-        made->parts[i] = load_gains(be, &agent->parts[i], 0, place);
+        batch_layout layout = layout_for(agent, &agent->parts[i], agent->parts[i].count);
+        layout.take = lasting;
+        made->parts[i] = load_agents(be, &agent->parts[i], 0, layout);
     }
 }
 
@@ -92,7 +92,7 @@ void c3l_runner_destroy(c3l_runner *runner) {
     for (size_t i = 0; i < sizeof held / sizeof *held; i++)
         discard(runner->be, held[i]);
     for (int64_t i = 0; runner->parts && i < runner->agent->part_count; i++)
-        discard_gains(runner->be, runner->parts[i]);
+        discard_agents(runner->be, runner->parts[i]);
     free(runner->parts);
     c3l_agent_destroy(runner->agent);
     free(runner);
@@ -194,7 +194,7 @@ static void step_parts(backend *be, const c3l_runner *runner, int64_t first_step
     for (int64_t i = 0; i < agent->part_count; i++) {
         int64_t count = acting_items(agent, &agent->parts[i]);
         agent_sizes sizes = agent->parts[i].sizes;
-        step_agents(be, gains_at_step(agent, runner->parts[i], first_step),
+        step_agents(be, agents_at_step(agent, runner->parts[i], first_step),
                     next_rows(runner->Y, &rows[0], count, sizes.outputs, cols),
                     next_rows(runner->draws, &rows[1], count, sizes.states, cols),
                     next_rows(runner->S, &rows[2], count, sizes.states, runner->streams + cols),

@@ -1,9 +1,11 @@
 /* A simulation, its results, and its runs of one system. */
 #include "agent/run/simulation.h"
 
-#include "capacity/horizon.h"
 #include "core/results.h"
+#include "linalg/roots.h"
 #include "model/fingerprint.h"
+#include "model/standard.h"
+#include "model/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,14 +38,14 @@ c3l_status c3l_simulation_create(const c3l_agent *agent, int64_t steps, int64_t 
     check_lengths(agent, steps, runs);
     bool varies = agent->kind == C3L_AGENT_TIME_VARYING;
     int64_t usual_runs = varies ? RUNS_OF_TIME_VARYING : 1;
-    findings *seen = allocate_object(agent->context, sizeof *seen);
+    tally *sums = allocate_object(agent->context, sizeof *sums);
     c3l_simulation *made = allocate_object(agent->context, sizeof *made);
     if (made && simulation) {
         *made = (c3l_simulation){agent_retain(agent), varies ? agent->items : steps,
-                                 runs ? runs : usual_runs, seed, seen};
+                                 runs ? runs : usual_runs, seed, sums};
         *simulation = made;
     } else {
-        free(seen);
+        free(sums);
         free(made);
     }
     return call_end(agent->context);
@@ -52,39 +54,39 @@ c3l_status c3l_simulation_create(const c3l_agent *agent, int64_t steps, int64_t 
 void c3l_simulation_destroy(c3l_simulation *simulation) {
     if (simulation) {
         c3l_agent_destroy(simulation->agent);
-        free(simulation->seen);
+        free(simulation->sums);
         free(simulation);
     }
 }
 
 int64_t items_left(const c3l_simulation *simulation) {
     const c3l_agent *agent = simulation->agent;
-    return (agent->kind == C3L_AGENT_FLEET ? agent->items : 1) - simulation->seen->items;
+    return (agent->kind == C3L_AGENT_FLEET ? agent->items : 1) - simulation->sums->items;
 }
 
-findings *copy_findings(const c3l_simulation *simulation) {
-    findings *seen = allocate_object(simulation->agent->context, sizeof *seen);
-    if (seen)
-        *seen = *simulation->seen;
-    return seen;
+tally *copy_tally(const c3l_simulation *simulation) {
+    tally *sums = allocate_object(simulation->agent->context, sizeof *sums);
+    if (sums)
+        *sums = *simulation->sums;
+    return sums;
 }
 
-static double total_loss(const findings *seen) {
+static double total_loss(const tally *sums) {
     double total = 0;
     for (int i = 0; i < MOST_POINTS; i++)
-        total += seen->stretches[i];
+        total += sums->bins[i];
     return total;
 }
 
-c3l_status settle_findings(c3l_simulation *simulation, findings *seen) {
+c3l_status commit_tally(c3l_simulation *simulation, tally *sums) {
     c3l_context *context = simulation->agent->context;
-    if (seen && !isfinite(total_loss(seen) + seen->variance + seen->run_squares))
+    if (sums && !isfinite(total_loss(sums) + sums->variance + sums->run_squares))
         fail(&context->error, C3L_INACCURATE,
              "the loss or its variance overflows float64; rescale the units, or use fewer steps");
     c3l_status status = call_end(context);
-    if (status == C3L_OK && seen)
-        *simulation->seen = *seen;
-    free(seen);
+    if (status == C3L_OK && sums)
+        *simulation->sums = *sums;
+    free(sums);
     return status;
 }
 
@@ -95,20 +97,20 @@ rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_p
                     simulation->seed,
                     simulation->steps,
                     simulation->runs,
-                    shelf_for(agent, part, count),
+                    {.layout = layout_for(agent, part, count)},
                     .predicted = part->sizes.predicted,
                     .width = agent_totals(agent)};
     task.width.states = padded_states(agent);
     if (agent->kind == C3L_AGENT_FLEET)
-        task.place.side += states - task.predicted;
-    shelf of_gains = task.place;
-    of_gains.count = agent->kind == C3L_AGENT_FLEET ? count : agent->items;
-    task.agents = load_gains(be, part, first, of_gains);
+        task.items.layout.side += states - task.predicted;
+    batch_layout of_agents = task.items.layout;
+    of_agents.count = agent->kind == C3L_AGENT_FLEET ? count : agent->items;
+    task.items.agents = load_agents(be, part, first, of_agents);
     if (states > task.predicted) {
-        matrices D = take_each(be, of_gains, states, part->sizes.states);
+        matrices D = take_each(be, of_agents, states, part->sizes.states);
         fill_each(be, 0, D);
-        copy_each(be, task.agents.D, block_each(D, 0, 0, task.predicted, D.cols));
-        task.agents.D = D;
+        copy_each(be, task.items.agents.D, block_each(D, 0, 0, task.predicted, D.cols));
+        task.items.agents.D = D;
     }
     return task;
 }
@@ -121,10 +123,10 @@ job simulation_job(const c3l_simulation *simulation, int64_t count, int64_t d, i
     return (job){.rows = count * (d + m + r),
                  .cols = simulation->steps,
                  .flops = (double)count * size * each,
-                 .doubles = 12 * size * size};
+                 .doubles = 30 * size * size};
 }
 
-void blame_item(backend *be, const rollout *task, const findings *seen, int64_t item,
+void blame_item(backend *be, const rollout *task, const tally *sums, int64_t item,
                 c3l_status status, const char *fault) {
     if (item < 0 || failed(be))
         return;
@@ -133,46 +135,70 @@ void blame_item(backend *be, const rollout *task, const findings *seen, int64_t 
         return;
     }
     fail(be->error, status, "subsystem %lld (counting from 1): %s",
-         (long long)seen->items + item + 1, fault);
-    be->error->item = seen->items + item;
+         (long long)sums->items + item + 1, fault);
+    be->error->item = sums->items + item;
 }
 
-void roll_out_stationary(backend *be, rollout *task, findings *seen) {
-    stationary found = find_stationary(be, task->place, task->systems, task->agents, task->steps);
-    blame_item(be, task, seen, found.unstable_item, C3L_UNSTABLE,
-               "A or the agent's G is not stable, so there is no steady loss to measure");
-    blame_item(be, task, seen, first_unsound_item(be, found.root), C3L_INACCURATE,
-               "float64 cannot hold the covariance of the state and the agent; rescale the states");
-    seen->expected += found.loss;
-    seen->variance += found.variance;
-    task->start = found.root;
-    roll_out(be, task, seen);
+#define TOO_ILL_CONDITIONED                                                                        \
+    "float64 cannot simulate this: the state overflows, or is so much larger than its noise that " \
+    "round-off would change the loss; use other coordinates, such as differences for a companion " \
+    "form"
+
+void roll_out_stationary(backend *be, rollout *task, tally *sums) {
+    int64_t size = task->items.agents.G.rows + task->items.systems.A.rows;
+    int64_t item = -1;
+    task->start = take_each(be, task->items.layout, size, size);
+    loss_moments found =
+        stationary_pairs(be, task->items, task->steps, task->runs, task->start, &item);
+    if (found.outcome == UNSTABLE)
+        blame_item(be, task, sums, item, C3L_UNSTABLE,
+                   "A or the agent's G is not stable, so there is no steady loss to measure");
+    else if (found.outcome != SOLVED)
+        blame_item(be, task, sums, item, C3L_INACCURATE, TOO_ILL_CONDITIONED);
+    sums->expected += found.mean;
+    sums->variance += found.variance;
+    roll_out(be, task, sums);
 }
 
-matrices root_of(backend *be, shelf place, matrices X) {
-    matrices L = take_each(be, place, X.rows, X.cols);
-    root_each(be, X, L);
-    return L;
+/* Unlike a Cholesky factor, this root gives no noise to the directions that have none. */
+static matrices root_of(backend *be, matrix X) {
+    matrix L = scratch_like(be, X);
+    covariance_root(be, X, ROOT_MISFIT, L);
+    return split_rows(L, 1);
+}
+
+/* A root of Sigma0, or else of the steady state's covariance. */
+static matrices initial_root(backend *be, model given, matrices Q_root) {
+    if (given.Sigma0.data)
+        return root_of(be, given.Sigma0);
+    matrix root = scratch_like(be, given.A);
+    outcome found = process_root(be, given.A, one_item(Q_root, 0), root);
+    if (found == UNSTABLE)
+        fail(be->error, C3L_UNSTABLE,
+             "A is not stable, so there is no steady state to start from; give Sigma0, the "
+             "covariance of the first state");
+    else if (found != SOLVED)
+        fail(be->error, C3L_INACCURATE, TOO_ILL_CONDITIONED);
+    return split_rows(root, 1);
 }
 
 static void simulate_system(backend *be, const c3l_simulation *simulation, const c3l_system *system,
-                            findings *seen) {
+                            tally *sums) {
     const c3l_agent *agent = simulation->agent;
     model given = markov_model(be, system->model);
     rollout task = rollout_for(be, simulation, agent->parts, 0, 1, given.A.rows);
-    task.systems =
-        (plants){split_rows(given.A, 1), split_rows(given.C, 1),
-                 root_of(be, task.place, split_rows(given.Q, 1)),
-                 root_of(be, task.place, split_rows(given.R, 1)), split_rows(given.weight, 1)};
-    seen->fingerprint = fingerprint_model(be, given, agent->kind == C3L_AGENT_TIME_VARYING);
+    task.items.systems =
+        (system_stack){split_rows(given.A, 1), split_rows(given.C, 1), root_of(be, given.Q),
+                       root_of(be, given.R), split_rows(given.weight, 1)};
+    sums->fingerprint = fingerprint_model(be, given, agent->kind == C3L_AGENT_TIME_VARYING);
     if (agent->kind == C3L_AGENT_STEADY) {
-        roll_out_stationary(be, &task, seen);
+        roll_out_stationary(be, &task, sums);
     } else {
-        seen->expected = NAN;
-        task.start = root_of(be, task.place, split_rows(initial_covariance(be, given, NULL), 1));
-        roll_out(be, &task, seen);
+        sums->expected = NAN;
+        task.start = initial_root(be, given, task.items.systems.Q_root);
+        roll_out(be, &task, sums);
     }
-    seen->items = 1;
+    sums->items = 1;
 }
 
 bool require_agent_sizes(error *sink, const char *what, int64_t states, int64_t outputs,
@@ -205,10 +231,10 @@ c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_syste
         return call_end(context);
     backend *be = call_enter_for(system->be, simulation_job(simulation, 1, system_side(system),
                                                             sizes.outputs, sizes.states));
-    findings *seen = copy_findings(simulation);
-    if (seen)
-        simulate_system(be, simulation, system, seen);
-    return settle_findings(simulation, seen);
+    tally *sums = copy_tally(simulation);
+    if (sums)
+        simulate_system(be, simulation, system, sums);
+    return commit_tally(simulation, sums);
 }
 
 static bool require_finished(const c3l_simulation *simulation) {
@@ -217,43 +243,43 @@ static bool require_finished(const c3l_simulation *simulation) {
     if (items_left(simulation) > 0 && agent->kind == C3L_AGENT_FLEET)
         fail(&agent->context->error, C3L_INVALID_ARGUMENT,
              "there are %lld subsystems, but the agent is for %lld",
-             (long long)simulation->seen->items, (long long)agent->items);
+             (long long)simulation->sums->items, (long long)agent->items);
     else if (items_left(simulation) > 0)
         fail(&agent->context->error, C3L_INVALID_ARGUMENT, "the simulation has no system yet");
     return items_left(simulation) == 0;
 }
 
 /* A fleet whose subsystems are all left out has a trace of zeros. */
-static int64_t traced_states(const findings *seen) {
-    return seen->traced ? seen->traced : 1;
+static int64_t traced_states(const tally *sums) {
+    return sums->traced ? sums->traced : 1;
 }
 
 static double measured_loss(const c3l_simulation *simulation) {
     bool is_total = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
-    return total_loss(simulation->seen) / (double)simulation->runs /
+    return total_loss(simulation->sums) / (double)simulation->runs /
            (is_total ? 1 : (double)simulation->steps);
 }
 
 static double standard_error(const c3l_simulation *simulation) {
-    const findings *seen = simulation->seen;
+    const tally *sums = simulation->sums;
     double runs = (double)simulation->runs;
     bool varies = simulation->agent->kind == C3L_AGENT_TIME_VARYING;
-    return sqrt((varies ? seen->run_squares / (runs - 1) : seen->variance) / runs);
+    return sqrt((varies ? sums->run_squares / (runs - 1) : sums->variance) / runs);
 }
 
 static matrix traced(const c3l_simulation *simulation, double *trace) {
-    return column_major(trace, points_for(simulation->steps), traced_states(simulation->seen),
+    return column_major(trace, points_for(simulation->steps), traced_states(simulation->sums),
                         MOST_POINTS);
 }
 
-/* Each stretch's mean loss, or else its last step. */
-static matrix stretches(backend *cpu, const c3l_simulation *simulation, bool wants_loss) {
+/* Each bin's mean loss, or else its last step. */
+static matrix bins(backend *cpu, const c3l_simulation *simulation, bool wants_loss) {
     matrix values = scratch(cpu, points_for(simulation->steps), 1);
     for (int64_t i = 0; i < values.rows && values.data; i++) {
-        double end = (double)stretch_start(simulation->steps, i + 1);
-        double length = end - (double)stretch_start(simulation->steps, i);
+        double end = (double)bin_start(simulation->steps, i + 1);
+        double length = end - (double)bin_start(simulation->steps, i);
         values.data[i] =
-            wants_loss ? simulation->seen->stretches[i] / length / (double)simulation->runs : end;
+            wants_loss ? simulation->sums->bins[i] / length / (double)simulation->runs : end;
     }
     return values;
 }
@@ -265,22 +291,22 @@ static matrix stretches(backend *cpu, const c3l_simulation *simulation, bool wan
     NUMBER(loss_stderr, real, standard_error(self),                                                \
            "Its standard error, which allows for correlation in time; NaN for one run of a "       \
            "time-varying agent.")                                                                  \
-    NUMBER(loss_expected, real, self->seen->expected,                                              \
+    NUMBER(loss_expected, real, self->sums->expected,                                              \
            "Its exact mean for what was added, even if the agent is for something else; NaN for "  \
            "a time-varying agent.")                                                                \
-    NUMBER(fingerprint, real, self->seen->fingerprint,                                             \
+    NUMBER(fingerprint, real, self->sums->fingerprint,                                             \
            "A hash of what was added, which equals the agent's if that was designed for it.")      \
     NUMBER(points, integer, points_for(self->steps),                                               \
            "The length of the arrays: the steps, or 1000 if there are more.")                      \
-    NUMBER(traced, integer, traced_states(self->seen),                                             \
+    NUMBER(traced, integer, traced_states(self->sums),                                             \
            "How many of the first states of the system, or first subsystem, are traced: up to 4.") \
-    ARRAY(step, integer, "points", GIVE(stretches(be, self, false)),                               \
+    ARRAY(step, integer, "points", GIVE(bins(be, self, false)),                                    \
           "The steps cut into even stretches: the last step of each, from 1.")                     \
-    ARRAY(step_loss, real, "points", GIVE(stretches(be, self, true)),                              \
+    ARRAY(step_loss, real, "points", GIVE(bins(be, self, true)),                                   \
           "The mean loss of a step in each stretch, over all runs.")                               \
-    ARRAY(state, real, "points traced", GIVE(traced(self, *self->seen->states)),                   \
+    ARRAY(state, real, "points traced", GIVE(traced(self, *self->sums->states)),                   \
           "The traced states in the first steps of the first run.")                                \
-    ARRAY(prediction, real, "points traced", GIVE(traced(self, *self->seen->predictions)),         \
+    ARRAY(prediction, real, "points traced", GIVE(traced(self, *self->sums->predictions)),         \
           "The agent's predictions of them.")
 DEFINE_RESULTS(simulation, SIMULATION_RESULTS);
 

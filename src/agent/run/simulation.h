@@ -8,7 +8,7 @@ struct c3l_simulation {
     c3l_agent *agent;
     int64_t steps, runs;
     uint64_t seed;
-    findings *seen; /* replaced whole by each call that succeeds */
+    tally *sums; /* replaced whole by each call that succeeds */
 };
 
 /* How many systems or subsystems are still to be added. */
@@ -20,23 +20,19 @@ bool require_agent_sizes(error *sink, const char *what, int64_t states, int64_t 
 job simulation_job(const c3l_simulation *simulation, int64_t count, int64_t d, int64_t m,
                    int64_t r);
 
-/* A call adds to a copy of the findings. The second ends the call, and keeps them if it succeeded.
- */
-findings *copy_findings(const c3l_simulation *simulation);
-c3l_status settle_findings(c3l_simulation *simulation, findings *seen);
-
-/* `root_each` in new matrices. */
-matrices root_of(backend *be, shelf place, matrices X);
+/* A call adds to a copy of the tally. `commit_tally` ends it, and keeps the copy on success. */
+tally *copy_tally(const c3l_simulation *simulation);
+c3l_status commit_tally(c3l_simulation *simulation, tally *sums);
 
 /* For `count` systems with `states` states, whose agents are the items of `part` from `first` on.
  * It is still without its systems and start. */
 rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_part *part,
                     int64_t first, int64_t count, int64_t states);
 /* Starts the runs from the stationary distribution, and adds its loss and variance. */
-void roll_out_stationary(backend *be, rollout *task, findings *seen);
+void roll_out_stationary(backend *be, rollout *task, tally *sums);
 
 /* Fails the call for one of the task's items, unless that is -1. */
-void blame_item(backend *be, const rollout *task, const findings *seen, int64_t item,
+void blame_item(backend *be, const rollout *task, const tally *sums, int64_t item,
                 c3l_status status, const char *fault);
 
 #endif

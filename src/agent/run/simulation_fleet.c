@@ -4,13 +4,13 @@
 #include "model/fingerprint.h"
 
 /* Where a subsystem's agent is, and its first rows in the noise of all. */
-typedef struct seat {
+typedef struct fleet_position {
     const agent_part *part;
     int64_t item;
     agent_sizes first_row;
-} seat;
+} fleet_position;
 
-static seat seat_after(seat from, int64_t items) {
+static fleet_position position_after(fleet_position from, int64_t items) {
     while (items > 0) {
         agent_sizes sizes = from.part->sizes;
         int64_t passed = fewer(items, from.part->count - from.item);
@@ -24,61 +24,82 @@ static seat seat_after(seat from, int64_t items) {
     return from;
 }
 
+/* The first item for which L L' is not X in each state's own units, or -1. */
+static int64_t first_misfit(backend *be, batch_layout layout, matrices X, matrices L) {
+    if (X.rows == 1)
+        return first_unsound_item(be, L);
+    int64_t start = mark(be);
+    matrices misfit = take_each(be, layout, X.rows, X.cols);
+    matrices deviations = take_each(be, layout, X.rows, 1);
+    copy_each(be, X, misfit);
+    multiply_each(be, 1, L, transposed_each(L), -1, misfit);
+    map_each(be, MAP_DEVIATION, LEAST_VARIANCE, 0, diagonal_each(X), (matrices){0}, deviations);
+    deviations.cols = X.cols;
+    deviations.col_step = 0;
+    map_each(be, MAP_QUOTIENT, 0, 0, misfit, deviations, misfit);
+    map_each(be, MAP_QUOTIENT, 0, 0, misfit, transposed_each(deviations), misfit);
+    int64_t item = first_item_above(be, misfit, ROOT_MISFIT);
+    release_to(be, start);
+    return item;
+}
+
 /* Loads one term of the subsystems, and gives the root of a covariance if `root` asks for it. A
  * number stands for that multiple of I. */
-static matrices load_input(backend *be, const rollout *task, const findings *seen,
+static matrices load_input(backend *be, const rollout *task, const tally *sums,
                            const c3l_model *some, term_id term, matrices *root) {
     const term_spec *spec = &TERMS[term];
     bool is_number = spec->rows == AXIS_ONE;
-    matrices X = take_each(be, task->place, some->size[is_number ? AXIS_STATES : spec->rows],
+    matrices X = take_each(be, task->items.layout, some->size[is_number ? AXIS_STATES : spec->rows],
                            some->size[is_number ? AXIS_STATES : spec->cols]);
     load_squares(be, spec->name, some->terms[term], X);
     char fault[96];
     (void)snprintf(fault, sizeof fault, "%s has an entry that is not finite", spec->name);
-    blame_item(be, task, seen, first_unsound_item(be, X), C3L_INVALID_DATA, fault);
+    blame_item(be, task, sums, first_unsound_item(be, X), C3L_INVALID_DATA, fault);
     if (root) {
-        *root = root_of(be, task->place, X);
+        *root = take_each(be, task->items.layout, X.rows, X.cols);
+        root_each(be, X, *root);
         (void)snprintf(fault, sizeof fault, "%s is negative, or not a covariance", spec->name);
-        blame_item(be, task, seen, first_unsound_item(be, *root), C3L_INVALID_DATA, fault);
+        blame_item(be, task, sums, first_misfit(be, task->items.layout, X, *root), C3L_INVALID_DATA,
+                   fault);
     }
     return X;
 }
 
 /* The product of the weight and the loss weight, of which either may be absent. */
-static matrices load_weight(backend *be, const rollout *task, const findings *seen,
+static matrices load_weight(backend *be, const rollout *task, const tally *sums,
                             const c3l_model *some) {
     matrices factors[2] = {0};
     int count = 0;
     for (term_id term = 0; term < TERM_COUNT; term++)
         if (TERMS[term].traits & OF_LOSS && has_term(some, term))
-            factors[count++] = load_input(be, task, seen, some, term, &(matrices){0});
+            factors[count++] = load_input(be, task, sums, some, term, &(matrices){0});
     if (count < 2)
         return factors[0];
-    matrices weight = take_each(be, task->place, factors[0].rows, factors[0].cols);
+    matrices weight = take_each(be, task->items.layout, factors[0].rows, factors[0].cols);
     multiply_each(be, 1, factors[0], factors[1], 0, weight);
     return weight;
 }
 
 static void simulate_subsystems(backend *be, const c3l_simulation *simulation, c3l_model some,
-                                seat where, findings *seen) {
+                                fleet_position where, tally *sums) {
     int64_t start = mark(be);
     some = standard_stack(be, &some, true);
     if (failed(be) && be->error->item >= 0)
-        be->error->item += seen->items;
+        be->error->item += sums->items;
     rollout task =
         rollout_for(be, simulation, where.part, where.item, some.count, some.size[AXIS_STATES]);
     task.first_row = where.first_row;
-    task.systems.A = load_input(be, &task, seen, &some, TERM_A, NULL);
-    task.systems.C = load_input(be, &task, seen, &some, TERM_C, NULL);
-    load_input(be, &task, seen, &some, TERM_Q, &task.systems.Q_root);
-    load_input(be, &task, seen, &some, TERM_R, &task.systems.R_root);
-    task.systems.weight = load_weight(be, &task, seen, &some);
-    roll_out_stationary(be, &task, seen);
+    task.items.systems.A = load_input(be, &task, sums, &some, TERM_A, NULL);
+    task.items.systems.C = load_input(be, &task, sums, &some, TERM_C, NULL);
+    load_input(be, &task, sums, &some, TERM_Q, &task.items.systems.Q_root);
+    load_input(be, &task, sums, &some, TERM_R, &task.items.systems.R_root);
+    task.items.systems.weight = load_weight(be, &task, sums, &some);
+    roll_out_stationary(be, &task, sums);
     release_to(be, start);
 }
 
 /* How many neighbours go together: all left out or none, and few enough to stay in the cache. */
-static int64_t slice_length(const backend *be, seat where, int64_t left) {
+static int64_t slice_length(const backend *be, fleet_position where, int64_t left) {
     agent_sizes sizes = where.part->sizes;
     int64_t size = sizes.states + sizes.outputs + sizes.predicted;
     int64_t most = fewer(left, be->ops->batched->tile / (size * (size / 8 + 1)) + 1);
@@ -90,16 +111,16 @@ static int64_t slice_length(const backend *be, seat where, int64_t left) {
 }
 
 static void simulate_batch(backend *be, const c3l_simulation *simulation, c3l_model *given,
-                           seat where, findings *seen) {
+                           fleet_position where, tally *sums) {
     prepare_model(be, given);
-    seen->fingerprint =
-        fingerprint_join(seen->fingerprint, seen->items, fingerprint_subsystems(be, given));
+    sums->fingerprint =
+        fingerprint_join(sums->fingerprint, sums->items, fingerprint_subsystems(be, given));
     for (int64_t done = 0, count = 0; done < given->count && !failed(be); done += count) {
         count = slice_length(be, where, given->count - done);
         if (!isnan(where.part->losses[where.item]))
-            simulate_subsystems(be, simulation, model_part(given, done, count), where, seen);
-        seen->items += count;
-        where = seat_after(where, count);
+            simulate_subsystems(be, simulation, model_part(given, done, count), where, sums);
+        sums->items += count;
+        where = position_after(where, count);
     }
 }
 
@@ -117,8 +138,9 @@ static c3l_status add_batch(c3l_simulation *simulation, c3l_model given) {
     if (given.count > items_left(simulation))
         return fail(&context->error, C3L_INVALID_ARGUMENT,
                     "there are %lld subsystems, but the agent is for %lld",
-                    (long long)simulation->seen->items + given.count, (long long)agent->items);
-    seat where = seat_after((seat){.part = agent->parts}, simulation->seen->items);
+                    (long long)simulation->sums->items + given.count, (long long)agent->items);
+    fleet_position where =
+        position_after((fleet_position){.part = agent->parts}, simulation->sums->items);
     const agent_part *last = where.part + (where.item + given.count > where.part->count);
     if (!require_agent_sizes(&context->error, "a subsystem", given.size[AXIS_STATES],
                              given.size[AXIS_OUTPUTS], where.part->sizes) ||
@@ -128,10 +150,10 @@ static c3l_status add_batch(c3l_simulation *simulation, c3l_model given) {
     job sized = simulation_job(simulation, given.count, markov_states(&given),
                                given.size[AXIS_OUTPUTS], last->sizes.states);
     backend *be = call_enter(context, with_arrays(sized, given.terms, TERM_COUNT));
-    findings *seen = copy_findings(simulation);
-    if (seen)
-        simulate_batch(be, simulation, &given, where, seen);
-    return settle_findings(simulation, seen);
+    tally *sums = copy_tally(simulation);
+    if (sums)
+        simulate_batch(be, simulation, &given, where, sums);
+    return commit_tally(simulation, sums);
 }
 
 c3l_status c3l_simulation_add(c3l_simulation *simulation, c3l_array A, c3l_array C, c3l_array Q,

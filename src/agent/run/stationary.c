@@ -1,68 +1,82 @@
-/* The pair x = (theta, S) follows x' = F x + noise. Doubling takes its covariance P through 2^k
- * steps in k products, so a burn-in for the slowest mode costs almost nothing.
+/* The pair x = (S, theta) is a process as agent/run/process.h has it, with
  *
- * Powers of F are taken as they stand, where F is block triangular and keeps its eigenvalues. Sums
- * are kept for (e, S), where e = theta - D S, so that a nearly perfect agent's error is not lost in
- * the round-off of theta. */
+ *     F = [G HCA; 0 A],    N = [HC Q_root, H R_root, W_root; Q_root 0 0],    E = [-D I].
+ *
+ * Small items are summed all together by Smith's doubling, with an estimate of each one's error.
+ * Those that it leaves in doubt, and large or single ones, go to the checked solver. */
 #include "agent/run/stationary.h"
 
 #include <float.h>
 
-enum { MOST_DOUBLINGS = 53 };
+/* An item that needs more doublings would not pass the tolerance. */
+enum { MOST_DOUBLINGS = 30 };
+static const double TOLERANCE = 1e-7;
 
-typedef struct pair {
-    shelf place;
-    int64_t d, r;
-    matrices D;
-} pair;
+/* The columns of the numbers that the batched sum gives for each item. */
+enum { MEAN, ALL_LAGS, ERROR_ESTIMATE, NUMBERS };
 
-static matrices product_of(backend *be, shelf place, matrices A, matrices B) {
-    matrices C = take_each(be, place, A.rows, B.cols);
+static matrices product_of(backend *be, pairs x, matrices A, matrices B) {
+    matrices C = take_each(be, x.layout, A.rows, B.cols);
     multiply_each(be, 1, A, B, 0, C);
     return C;
 }
 
-static matrices zeros(backend *be, shelf place, int64_t rows, int64_t cols) {
-    matrices X = take_each(be, place, rows, cols);
-    fill_each(be, 0, X);
+static matrices filled(backend *be, pairs x, double value, int64_t rows, int64_t cols) {
+    matrices X = take_each(be, x.layout, rows, cols);
+    fill_each(be, value, X);
     return X;
 }
 
-static matrices state_rows(pair x, matrices X) {
-    return block_each(X, 0, 0, x.d, X.cols);
+static matrices entry_products(backend *be, pairs x, matrices A, matrices B) {
+    matrices C = take_each(be, x.layout, A.rows, A.cols);
+    map_each(be, MAP_PRODUCT, 1, 0, A, B, C);
+    return C;
 }
 
-static matrices agent_rows(pair x, matrices X) {
-    return block_each(X, x.d, 0, x.r, X.cols);
+/* total += factor times the sum of the entries of each item, a square or a column. */
+static void add_entries(backend *be, pairs x, double factor, matrices X, matrices total) {
+    matrices ones = filled(be, x, 1, X.rows, 1);
+    multiply_each(be, factor, transposed_each(ones), X.cols > 1 ? product_of(be, x, X, ones) : X, 1,
+                  total);
 }
 
-/* F = [A 0; HCA G] */
-static matrices transition(backend *be, pair x, plants systems, gains agents, matrices HC) {
-    matrices F = zeros(be, x.place, x.d + x.r, x.d + x.r);
-    copy_each(be, systems.A, block_each(F, 0, 0, x.d, x.d));
-    multiply_each(be, 1, HC, systems.A, 0, block_each(F, x.d, 0, x.r, x.d));
-    copy_each(be, agents.G, block_each(F, x.d, x.d, x.r, x.r));
+static int64_t joint_size(pairs x) {
+    return x.agents.G.rows + x.systems.A.rows;
+}
+
+static matrices agent_rows(pairs x, matrices X) {
+    return block_each(X, 0, 0, x.agents.G.rows, X.cols);
+}
+
+static matrices state_rows(pairs x, matrices X) {
+    return block_each(X, x.agents.G.rows, 0, x.systems.A.rows, X.cols);
+}
+
+static matrices state_columns(pairs x, matrices X) {
+    return columns_each(X, x.agents.G.rows, x.systems.A.rows);
+}
+
+/* Takes the rows of (S, theta) to those of (S, e) for a sign of -1, and back for 1. */
+static void add_prediction(backend *be, pairs x, double sign, matrices X) {
+    multiply_each(be, sign, x.agents.D, agent_rows(x, X), 1, state_rows(x, X));
+}
+
+static matrices transition(backend *be, pairs x, matrices HC) {
+    matrices F = filled(be, x, 0, joint_size(x), joint_size(x));
+    copy_each(be, x.agents.G, columns_each(agent_rows(x, F), 0, HC.rows));
+    multiply_each(be, 1, HC, x.systems.A, 0, state_columns(x, agent_rows(x, F)));
+    copy_each(be, x.systems.A, state_columns(x, state_rows(x, F)));
     return F;
 }
 
-/* The covariance of one step's noise in (e, S), from its root in (theta, S). */
-static matrices step_covariance(backend *be, pair x, plants systems, gains agents, matrices HC) {
-    int64_t m = systems.C.rows;
-    matrices N = zeros(be, x.place, x.d + x.r, x.d + m + x.r);
-    copy_each(be, systems.Q_root, block_each(N, 0, 0, x.d, x.d));
-    multiply_each(be, 1, HC, systems.Q_root, 0, block_each(N, x.d, 0, x.r, x.d));
-    multiply_each(be, 1, agents.H, systems.R_root, 0, block_each(N, x.d, x.d, x.r, m));
-    copy_each(be, agents.E, block_each(N, x.d, x.d + m, x.r, x.r));
-    multiply_each(be, -1, x.D, agent_rows(x, N), 1, state_rows(x, N));
-    matrices P = product_of(be, x.place, N, transposed_each(N));
-    discard_each(be, N);
-    return P;
-}
-
-static void transition_of_error(backend *be, pair x, matrices F, matrices moved) {
-    copy_each(be, F, moved);
-    multiply_each(be, 1, columns_each(moved, 0, x.d), x.D, 1, columns_each(moved, x.d, x.r));
-    multiply_each(be, -1, x.D, agent_rows(x, moved), 1, state_rows(x, moved));
+static matrices noise_root(backend *be, pairs x, matrices HC) {
+    int64_t r = HC.rows, d = HC.cols, m = x.systems.C.rows;
+    matrices N = filled(be, x, 0, r + d, d + m + r);
+    multiply_each(be, 1, HC, x.systems.Q_root, 0, block_each(N, 0, 0, r, d));
+    multiply_each(be, 1, x.agents.H, x.systems.R_root, 0, block_each(N, 0, d, r, m));
+    copy_each(be, x.agents.W_root, block_each(N, 0, d + m, r, r));
+    copy_each(be, x.systems.Q_root, block_each(N, r, 0, d, d));
+    return N;
 }
 
 /* X += factor F X F' */
@@ -71,69 +85,175 @@ static void add_image(backend *be, double factor, matrices F, matrices X, matric
     multiply_each(be, factor, spare, transposed_each(F), 1, X);
 }
 
-/* Sums F^k P F'^k and discount^k F'^k O F^k in place. Returns an item for which that diverges, or
- * -1. */
-static int64_t sum_series(backend *be, pair x, matrices F, matrices P, double discount,
-                          matrices O) {
-    matrices moved = take_each(be, x.place, F.rows, F.cols);
-    matrices spare = take_each(be, x.place, F.rows, F.cols);
-    for (int k = 0; k < MOST_DOUBLINGS; k++) {
-        double size = largest_of_each(be, F);
-        if (size <= VANISHED)
-            return -1;
-        if (!isfinite(size))
-            break;
-        transition_of_error(be, x, F, moved);
-        add_image(be, 1, moved, P, spare);
+/* The sums, and the squared entries of the powers F^(2^k), all in the coordinates (S, e). There a
+ * precise agent's error is not lost in the round-off of theta. */
+typedef struct series {
+    matrices P, O;
+    matrices growth; /* summed with the weights 2^k */
+    matrices tail;   /* of the first power that is left out */
+} series;
+
+/* F is squared in (S, theta), where it is block triangular and keeps its eigenvalues. */
+static void sum_series(backend *be, pairs x, matrices F, double discount, series sums) {
+    matrices power = take_each(be, x.layout, F.rows, F.cols);
+    matrices spare = take_each(be, x.layout, F.rows, F.cols);
+    for (int k = 0;; k++) {
+        copy_each(be, F, power);
+        multiply_each(be, 1, state_columns(x, power), x.agents.D, 1,
+                      columns_each(power, 0, x.agents.G.rows));
+        add_prediction(be, x, -1, power);
+        map_each(be, MAP_PRODUCT, 1, 0, power, power, sums.tail);
+        if (k == MOST_DOUBLINGS || largest_of_each(be, F) <= VANISHED)
+            return;
+        map_each(be, MAP_COMBINE, 1, ldexp(1, k), sums.growth, sums.tail, sums.growth);
+        add_image(be, 1, power, sums.P, spare);
         if (discount > VANISHED)
-            add_image(be, discount, transposed_each(moved), O, spare);
+            add_image(be, discount, transposed_each(power), sums.O, spare);
         discount *= discount;
         multiply_each(be, 1, F, F, 0, spare);
-        copy_each(be, spare, F);
+        matrices squared = spare;
+        spare = F;
+        F = squared;
     }
-    /* Whatever has not vanished overflows. */
-    if (isfinite(largest_of_each(be, F))) {
-        map_each(be, MAP_AFFINE, 1 / VANISHED, 0, F, F, F);
-        map_each(be, MAP_AFFINE, DBL_MAX, 0, F, F, F);
-    }
-    return first_unsound_item(be, F);
 }
 
-/* The sum over items of tr(A B). */
-static double trace_of_product(backend *be, pair x, matrices A, matrices B) {
-    matrices products = take_each(be, x.place, A.rows, A.cols);
-    map_each(be, MAP_PRODUCT, 1, 0, A, transposed_each(B), products);
-    return sum_of_each(be, products);
+/* Adds the sum of squares_ij P_jj / P_ii: the squared norm of a matrix in the states' own units. */
+static void add_own_units_norm(backend *be, pairs x, matrices squares, matrices P, matrices total) {
+    matrices images = product_of(be, x, squares, diagonal_each(P));
+    matrices variances = take_each(be, x.layout, P.rows, 1);
+    map_each(be, MAP_ABOVE_OR_ELSE, 0, LEAST_VARIANCE, diagonal_each(P), (matrices){0}, variances);
+    map_each(be, MAP_QUOTIENT, 0, 0, images, variances, images);
+    map_each(be, MAP_MAGNITUDE, 0, 0, images, (matrices){0}, images);
+    add_entries(be, x, 1, images, total);
 }
 
-/* Losses k steps apart have the covariance c(k) = 2 tr(weight Gamma weight Gamma'), where Gamma is
- * Cov(e at k, e at 0). The mean of n has the variance (1/n) sum over all k of (1 - |k|/n) c(k). The
- * window discount^|k| in place of that triangle makes the sum a Lyapunov equation. It is exact for
- * very fast and very slow modes, and takes at most 7% off the standard error in between. */
-stationary find_stationary(backend *be, shelf place, plants systems, gains agents, int64_t steps) {
-    pair x = {place, systems.A.rows, agents.G.rows, agents.D};
-    stationary found = {.root = take_each(be, place, x.d + x.r, x.d + x.r)};
+/* The relative error is about eps (1 + growth) sqrt(c) + tail. The cancellation c is how far the
+ * terms of theta - D S exceed the loss. A tail in raw units too shows modes that no noise drives.
+ */
+static void estimate_errors(backend *be, pairs x, series sums, matrices mean, matrices estimate) {
+    matrices terms = product_of(be, x, entry_products(be, x, x.agents.D, x.agents.D),
+                                agent_rows(x, diagonal_each(sums.P)));
+    map_each(be, MAP_COMBINE, 1, 1, terms, state_rows(x, diagonal_each(sums.P)), terms);
+    matrices c = product_of(be, x, transposed_each(diagonal_each(x.systems.weight)), terms);
+    map_each(be, MAP_ABOVE_OR_ELSE, 0, LEAST_VARIANCE, mean, (matrices){0}, estimate);
+    map_each(be, MAP_QUOTIENT, 0, 0, c, estimate, c);
+    map_each(be, MAP_DEVIATION, 1, 0, c, (matrices){0}, c);
+    fill_each(be, 1, estimate);
+    add_own_units_norm(be, x, sums.growth, sums.P, estimate);
+    map_each(be, MAP_PRODUCT, DBL_EPSILON, 0, estimate, c, estimate);
+    add_own_units_norm(be, x, sums.tail, sums.P, estimate);
+    add_entries(be, x, 1, sums.tail, estimate);
+}
+
+static void sum_moments(backend *be, pairs x, series sums, matrices mean, matrices all_lags) {
+    matrices with_error = state_columns(x, sums.P);
+    matrices weighted = product_of(be, x, x.systems.weight, state_rows(x, with_error));
+    matrices lagged =
+        product_of(be, x, state_rows(x, sums.P), product_of(be, x, sums.O, with_error));
+    add_entries(be, x, 1, diagonal_each(weighted), mean);
+    add_entries(be, x, 2, entry_products(be, x, x.systems.weight, lagged), all_lags);
+    add_entries(be, x, -1, entry_products(be, x, weighted, transposed_each(weighted)), all_lags);
+}
+
+/* `numbers` is on the host, with a row for each item. */
+static void sum_together(backend *be, pairs x, int64_t steps, matrices root, matrix numbers) {
     int64_t start = mark(be);
-    matrices weight = systems.weight.data ? systems.weight : zeros(be, place, x.d, x.d);
-    if (!systems.weight.data)
-        fill_each(be, 1, diagonal_each(weight));
-    matrices HC = product_of(be, place, agents.H, systems.C);
-    matrices P = step_covariance(be, x, systems, agents, HC);
-    matrices O = zeros(be, place, P.rows, P.cols);
-    copy_each(be, weight, block_each(O, 0, 0, x.d, x.d));
-    double discount = ((double)steps - 1) / ((double)steps + 1);
-    found.unstable_item = sum_series(be, x, transition(be, x, systems, agents, HC), P, discount, O);
-    if (found.unstable_item < 0) {
-        matrices with_error = columns_each(P, 0, x.d);
-        matrices weighted = product_of(be, place, weight, state_rows(x, with_error));
-        matrices lagged =
-            product_of(be, place, state_rows(x, P), product_of(be, place, O, with_error));
-        double all_lags = 2 * trace_of_product(be, x, weight, lagged) -
-                          trace_of_product(be, x, weighted, weighted);
-        found.variance = 2 * fmax(all_lags, 0) / (double)steps;
-        found.loss = sum_of_each(be, diagonal_each(weighted));
-        root_each(be, P, found.root);
+    int64_t n = joint_size(x);
+    matrices HC = product_of(be, x, x.agents.H, x.systems.C);
+    matrices N = noise_root(be, x, HC);
+    add_prediction(be, x, -1, N);
+    series sums = {product_of(be, x, N, transposed_each(N)), filled(be, x, 0, n, n),
+                   filled(be, x, 0, n, n), take_each(be, x.layout, n, n)};
+    copy_each(be, x.systems.weight, state_columns(x, state_rows(x, sums.O)));
+    sum_series(be, x, transition(be, x, HC), lag_discount(steps), sums);
+    root_each(be, sums.P, root);
+    add_prediction(be, x, 1, root);
+
+    matrix found = scratch(be, x.layout.count, NUMBERS);
+    matrices each = split_rows(found, x.layout.count);
+    matrices mean = columns_each(each, MEAN, 1), estimate = columns_each(each, ERROR_ESTIMATE, 1);
+    fill(be, 0, found);
+    sum_moments(be, x, sums, mean, columns_each(each, ALL_LAGS, 1));
+    estimate_errors(be, x, sums, mean, estimate);
+    /* A root that failed is all NaN, which makes the estimate NaN. */
+    map_each(be, MAP_COMBINE, 1, 0, estimate, block_each(root, 0, 0, 1, 1), estimate);
+    download(be, found, numbers);
+    release_to(be, start);
+}
+
+static pairs one_pair(pairs all, int64_t item) {
+    matrices *terms[] = {&all.systems.A,      &all.systems.C,      &all.systems.Q_root,
+                         &all.systems.R_root, &all.systems.weight, &all.agents.G,
+                         &all.agents.H,       &all.agents.W_root,  &all.agents.D};
+    for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)
+        *terms[i] = some_items(*terms[i], item, 1);
+    all.layout.count = 1;
+    return all;
+}
+
+static double_double dd_of(backend *be, matrices X) {
+    return dd_copy(be, one_item(X, 0));
+}
+
+static process process_of(backend *be, pairs x) {
+    int64_t r = x.agents.G.rows, d = x.systems.A.rows;
+    matrices HC = product_of(be, x, x.agents.H, x.systems.C);
+    process made = {dd_of(be, transition(be, x, HC)), dd_of(be, noise_root(be, x, HC)),
+                    dd_of(be, filled(be, x, 0, d, r + d)),
+                    scratch_copy(be, one_item(x.systems.weight, 0))};
+    set_identity(be, columns(made.E.high, r, d));
+    if (r > 0) {
+        scale_into(be, -1, one_item(x.agents.D, 0), columns(made.E.high, 0, r));
+        double_double CA = dd_product(be, dd_of(be, x.systems.C), dd_of(be, x.systems.A));
+        double_double HCA = dd_product(be, dd_of(be, x.agents.H), CA);
+        copy(be, HCA.high, block(made.F.high, 0, r, r, d));
+        copy(be, HCA.low, block(made.F.low, 0, r, r, d));
     }
+    return made;
+}
+
+/* Round-off in the steps spoils a measurement if it passes the standard error, unless it is nothing
+ * beside the state's noise, as when a perfect agent's loss is 0. */
+static loss_moments solve_alone(backend *be, pairs x, int64_t steps, int64_t runs, matrices root) {
+    int64_t start = mark(be);
+    matrix L = scratch(be, root.rows, root.cols);
+    process given = process_of(be, x);
+    loss_moments found = process_moments(be, given, steps, L);
+    copy(be, L, one_item(root, 0));
+    matrix Q_root = scratch_copy(be, one_item(x.systems.Q_root, 0));
+    double driven = inner_product(be, product(be, given.weight, Q_root), Q_root);
+    if (found.round_off > sqrt(found.variance / (double)runs) + DBL_EPSILON * driven)
+        found.outcome = INACCURATE;
     release_to(be, start);
     return found;
+}
+
+loss_moments stationary_pairs(backend *be, pairs all, int64_t steps, int64_t runs, matrices root,
+                              int64_t *failed_item) {
+    backend *cpu = &be->context->cpu;
+    int64_t start = mark(be);
+    if (!all.systems.weight.data) {
+        all.systems.weight = filled(be, all, 0, all.systems.A.rows, all.systems.A.rows);
+        fill_each(be, 1, diagonal_each(all.systems.weight));
+    }
+    matrix numbers = scratch(cpu, all.layout.count, NUMBERS);
+    bool together = all.layout.side <= SMALL_SIDE;
+    if (together)
+        sum_together(be, all, steps, root, numbers);
+    loss_moments total = {.outcome = SOLVED};
+    for (int64_t i = 0; i < all.layout.count && total.outcome == SOLVED && !failed(be); i++) {
+        loss_moments one = {.outcome = SOLVED};
+        if (together && *host_entry(numbers, i, ERROR_ESTIMATE) <= TOLERANCE) {
+            one.mean = *host_entry(numbers, i, MEAN);
+            one.variance = 2 * fmax(*host_entry(numbers, i, ALL_LAGS), 0) / (double)steps;
+        } else {
+            one = solve_alone(be, one_pair(all, i), steps, runs, some_items(root, i, 1));
+        }
+        total = (loss_moments){one.outcome, total.mean + one.mean, total.variance + one.variance,
+                               total.round_off + one.round_off};
+        *failed_item = i;
+    }
+    discard(cpu, numbers);
+    release_to(be, start);
+    return total;
 }

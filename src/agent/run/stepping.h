@@ -16,10 +16,10 @@ typedef enum noise_source {
     NOISE_SOURCES
 } noise_source;
 
-/* Items of an agent on a back end, with E E' = W. */
-typedef struct gains {
-    matrices G, H, E, D;
-} gains;
+/* Items of an agent on a back end, with W_root W_root' = W. */
+typedef struct agent_stack {
+    matrices G, H, W_root, D;
+} agent_stack;
 
 static inline int64_t fewer(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -33,12 +33,12 @@ static inline int64_t acting_items(const c3l_agent *agent, const agent_part *par
 /* The length of S with its padding, which is the width of the agent's noise. */
 int64_t padded_states(const c3l_agent *agent);
 
-/* Where the gains and signals of `count` items of a part go. */
-shelf shelf_for(const c3l_agent *agent, const agent_part *part, int64_t count);
+/* The layout of the matrices and signals of `count` items of a part. */
+batch_layout layout_for(const c3l_agent *agent, const agent_part *part, int64_t count);
 
-gains load_gains(backend *be, const agent_part *part, int64_t first, shelf place);
-void discard_gains(backend *be, gains loaded);
-gains gains_at_step(const c3l_agent *agent, gains loaded, int64_t step);
+agent_stack load_agents(backend *be, const agent_part *part, int64_t first, batch_layout layout);
+void discard_agents(backend *be, agent_stack loaded);
+agent_stack agents_at_step(const c3l_agent *agent, agent_stack loaded, int64_t step);
 
 /* How many columns the signals of `count` items of this size should have. */
 int64_t columns_at_a_time(const backend *be, int64_t count, int64_t size);
@@ -48,7 +48,7 @@ int64_t columns_at_a_time(const backend *be, int64_t count, int64_t size);
 void recur(backend *be, matrices F, matrices X, int64_t runs);
 
 /* S has one step more than Y, `draws` and `predictions`, as `recur` takes it. */
-void step_agents(backend *be, gains agents, matrices Y, matrices draws, matrices S,
+void step_agents(backend *be, agent_stack agents, matrices Y, matrices draws, matrices S,
                  matrices predictions);
 
 #endif

@@ -23,7 +23,7 @@ static c3l_array as_stack(dense tall, matrices X) {
                            X.rows * X.cols);
 }
 
-static matrices put(dense tall, shelf place) {
+static matrices put(dense tall, batch_layout place) {
     matrices X = take_each(be, place, tall.rows / place.count, tall.cols);
     load_each(be, "X", as_stack(tall, X), X);
     return X;
@@ -61,14 +61,15 @@ Test(operations, draws_are_those_of_philox_at_their_place_in_the_table) {
     }
 }
 
-static void check_product(shelf place, int64_t rows, int64_t inner, int64_t cols, double beta) {
+static void check_product(batch_layout place, int64_t rows, int64_t inner, int64_t cols,
+                          double beta) {
     int64_t n = place.count;
     dense A = dense_gaussian(n * rows, inner, &seed);
     dense B = dense_gaussian(n * cols, inner, &seed);
     dense C = dense_gaussian(n * rows, cols, &seed);
     matrices product = put(beta == 0 ? dense_scaled(NAN, C) : C, place);
-    multiply_each(be, -0.5, put(A, place), transposed_each(put(B, (shelf){n, INT64_MAX, scratch})),
-                  beta, product);
+    multiply_each(be, -0.5, put(A, place),
+                  transposed_each(put(B, (batch_layout){n, INT64_MAX, scratch})), beta, product);
     dense expected = dense_scaled(beta, C);
     for (int64_t i = 0; i < n; i++)
         put_block(dense_sum(item_of(expected, n, i), -0.5,
@@ -83,8 +84,9 @@ Test(operations, products_in_every_layout) {
     for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++)
         for (int64_t side = 1; side <= 100; side += 99) {
             const int64_t *shape = shapes[k];
-            check_product((shelf){shape[0], side, scratch}, shape[1], shape[2], shape[3], 0);
-            check_product((shelf){shape[0], side, scratch}, shape[1], shape[2], shape[3], 0.25);
+            check_product((batch_layout){shape[0], side, scratch}, shape[1], shape[2], shape[3], 0);
+            check_product((batch_layout){shape[0], side, scratch}, shape[1], shape[2], shape[3],
+                          0.25);
         }
 }
 
@@ -101,7 +103,7 @@ static void check_roots(int64_t count, int64_t n) {
         dense B = dense_product(units, dense_gaussian(n, k, &seed));
         put_block(dense_product(B, dense_transpose(B)), X, k * n, 0);
     }
-    shelf place = {count, n, scratch};
+    batch_layout place = {count, n, scratch};
     matrices L = take_each(be, place, n, n);
     root_each(be, put(X, place), L);
     dense roots = get(L);
@@ -126,7 +128,7 @@ Test(operations, a_root_forgives_round_off_and_marks_what_is_no_covariance) {
             dense X = dense_identity(n);
             put_block(dense_of(2, 2, corners[k]), X, 0, 0);
             AT(X, 1, 2) = AT(X, 2, 1) = 0.5;
-            shelf place = {1, n, scratch};
+            batch_layout place = {1, n, scratch};
             matrices L = take_each(be, place, n, n);
             root_each(be, put(X, place), L);
             cr_expect_eq(first_unsound_item(be, L), k == 0 ? -1 : 0, "case %d of size %d", k,
