@@ -2,13 +2,15 @@
  *
  * Where the conditions of Theorem 6 hold, the agent is the paper's, and its loss is the bound.
  * Elsewhere it is the best that a search finds; the option "effort" sets how long that is, and the
- * same call gives the same agent. Either way the agent's "loss" is its exact steady-state loss,
- * and its "information_nats" is at most the capacity. */
+ * same call gives the same agent. Either way the agent's "loss" and "information_nats" are audited:
+ * they are computed again from its own matrices, and the information is at most the capacity. If
+ * float64 can confirm no agent, the call fails with C3L_INACCURATE. */
 #ifndef C3L_DESIGN_H
 #define C3L_DESIGN_H
 
 #include <c3l/agent.h>
 #include <c3l/capacity.h>
+#include <c3l/fleet.h>
 
 /* An agent that holds `nats`, from 0 (it has no state) to INFINITY (the Kalman filter). Of a finite
  * capacity it leaves unused what would gain nothing in float64, such as over 30 nats in one mode.
@@ -52,6 +54,17 @@ C3L_API c3l_status c3l_agent_design_scalars(c3l_context *context, c3l_array a, c
 C3L_API c3l_status c3l_agent_design_model(const c3l_model *model, c3l_array nats,
                                           const c3l_options *options, c3l_array loss,
                                           c3l_array theorem6, c3l_agent **agent);
+
+/* Shares the least capacity at which the designed agents' total loss is at most `loss`, to about
+ * 0.1%; c3l_allocation_solve_for_loss asks that only of the bound. `models` are the `count` models
+ * whose subsystems were added to the fleet, in that order. It takes a few designs and keeps none:
+ * c3l_agent_design_model, with these options and the allocation's "nats", gives the agents.
+ *
+ * On a fleet spread over processes the call is collective, and each part gives its own models. */
+C3L_API c3l_status c3l_allocation_solve_for_agents(const c3l_fleet *fleet, c3l_model *const *models,
+                                                   int64_t count, double loss,
+                                                   const c3l_options *options,
+                                                   c3l_allocation **allocation);
 
 /* One fleet agent from `count` fleet agents of one context and any sizes, with their subsystems in
  * that order. The parts stay the caller's. */

@@ -73,7 +73,8 @@ static matrix active_shares(const c3l_bound *bound) {
     return block(bound->shares, 0, 0, bound->water.active, 1);
 }
 
-matrix kept_fractions(backend *be, const c3l_bound *bound) {
+/* 1 - exp(-2 share) for each active mode, in scratch. */
+static matrix kept_fractions(backend *be, const c3l_bound *bound) {
     matrix kept = scratch_like(be, active_shares(bound));
     shares_kept(be, active_shares(bound), kept);
     return kept;

@@ -19,7 +19,4 @@ c3l_bound scratch_bound(backend *be, const c3l_steady *steady, double nats);
 /* The capacity at which the bound is `loss`. */
 double least_nats(backend *be, const c3l_steady *steady, double loss);
 
-/* 1 - exp(-2 share) for each active mode, in scratch: how much of it the agent keeps. */
-matrix kept_fractions(backend *be, const c3l_bound *bound);
-
 #endif

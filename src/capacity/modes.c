@@ -1,5 +1,6 @@
 #include "capacity/modes.h"
 
+#include "capacity/water.h"
 #include "linalg/graded_root.h"
 
 #include <float.h>
@@ -112,10 +113,14 @@ void resolve_small_modes(backend *be, double_double X, double tolerance, c3l_ste
     replace_up_to(be, variances, noise * fmax(top, last_top), 0, variances);
 }
 
-/* What any mode may be off by: a share of the least bound, or the filter's own round-off. */
+/* What any mode may be off by: a share of the least bound, or the filter's own round-off. An
+ * innovations model may have neither, and then it is a variance that counts as none. */
 static double slack(backend *be, double tolerance, const c3l_steady *steady) {
     double prior = trace_terms(be, steady->model.weight, steady->filter.P);
-    return tolerance * steady->loss_kalman + 4 * round_off(steady->variances) * prior;
+    double none = exp(-2 * MOST_MODE_NATS) * steady->loss_prior;
+    bool is_lossless = steady->X.rows > steady->model.states && steady->loss_kalman <= none;
+    return tolerance * steady->loss_kalman + 4 * round_off(steady->variances) * prior +
+           (is_lossless ? none : 0);
 }
 
 bool small_modes_are_in_doubt(backend *be, const c3l_steady *steady, double amplification,

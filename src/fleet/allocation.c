@@ -1,22 +1,9 @@
-/* Shares a capacity among a solved fleet's subsystems. */
+#include "fleet/allocation.h"
+
 #include "capacity/water.h"
 #include "core/results.h"
-#include "fleet/fleet.h"
 
 #include <stdlib.h>
-
-typedef enum question { SHARE_NATS, REACH_LOSS, NATS_EACH } question;
-
-/* The first sums are known before the capacity is shared, and the rest after. */
-enum { SUBSYSTEMS, INVALID, LOSS_KALMAN, VARIANCE, NATS, ACTIVE, DISTORTION, SUM_COUNT };
-
-struct c3l_allocation {
-    c3l_fleet *fleet;
-    backend *be;
-    matrix nats, distortion; /* of each subsystem */
-    double sums[SUM_COUNT];  /* over all parts */
-    double largest_variance, water_level;
-};
 
 static void survey_fleet(backend *be, collective *parts, question asked, double value,
                          c3l_allocation *made) {
@@ -109,8 +96,8 @@ static void add_up(backend *be, collective *parts, c3l_allocation *made) {
 }
 
 /* A part that has failed still makes every step, since the others wait for its next reduction. */
-static c3l_status allocate(const c3l_fleet *fleet, question asked, double value, c3l_array each,
-                           c3l_allocation **allocation) {
+c3l_status solve_allocation(const c3l_fleet *fleet, question asked, double value, c3l_array each,
+                            c3l_allocation **allocation) {
     if (allocation)
         *allocation = NULL;
     if (!fleet)
@@ -150,17 +137,17 @@ static c3l_status allocate(const c3l_fleet *fleet, question asked, double value,
 }
 
 c3l_status c3l_allocation_solve(const c3l_fleet *fleet, double nats, c3l_allocation **allocation) {
-    return allocate(fleet, SHARE_NATS, nats, c3l_array_none(), allocation);
+    return solve_allocation(fleet, SHARE_NATS, nats, c3l_array_none(), allocation);
 }
 
 c3l_status c3l_allocation_solve_for_loss(const c3l_fleet *fleet, double loss,
                                          c3l_allocation **allocation) {
-    return allocate(fleet, REACH_LOSS, loss, c3l_array_none(), allocation);
+    return solve_allocation(fleet, REACH_LOSS, loss, c3l_array_none(), allocation);
 }
 
 c3l_status c3l_allocation_solve_each(const c3l_fleet *fleet, c3l_array nats,
                                      c3l_allocation **allocation) {
-    return allocate(fleet, NATS_EACH, 0, nats, allocation);
+    return solve_allocation(fleet, NATS_EACH, 0, nats, allocation);
 }
 
 void c3l_allocation_destroy(c3l_allocation *allocation) {

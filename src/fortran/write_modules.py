@@ -36,6 +36,7 @@ RULES = {
     "c3l_array": Rule("class(*), target, optional", "type(c3l_array), value", "c3l_view({})"),
     "const c3l_array *": alike("type(c3l_array), intent(in)", "(*)"),
     "c3l_agent *const *": alike("type(c3l_agent), intent(in)", "(*)"),
+    "c3l_model *const *": alike("type(c3l_model), intent(in)", "(*)"),
     "const c3l_options *": Rule(
         "type(c3l_options), intent(in), optional", "type(c_ptr), value", "address_of({})"
     ),

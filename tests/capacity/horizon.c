@@ -114,17 +114,8 @@ Test(horizon, a_stable_mode_keeps_its_digits_beside_an_unstable_one) {
     cr_expect_eq(horizon_number(horizon, "total_loss_bound"), before);
 }
 
-static double log_determinant(dense X) {
-    double total = 0;
-    for (int64_t k = 0; k < X.rows; total += log(AT(X, k, k)), k++)
-        for (int64_t i = k + 1; i < X.rows; i++)
-            for (int64_t j = X.rows - 1; j >= k; j--)
-                AT(X, i, j) -= AT(X, i, k) / AT(X, k, k) * AT(X, k, j);
-    return total;
-}
-
 /* Follows the joint covariance of state and agent through the steps. */
-static void audit(plant p, dense Sigma0, dense weight, double nats, int64_t steps) {
+static void audit_steps(plant p, dense Sigma0, dense weight, double nats, int64_t steps) {
     c3l_system *system = started(p, Sigma0);
     if (dense_error(weight, dense_identity(weight.rows)) > 0)
         assert_done(c3l_system_set_weight(system, dense_view(weight)));
@@ -146,8 +137,8 @@ static void audit(plant p, dense Sigma0, dense weight, double nats, int64_t step
         noise = dense_sum(item.W, 1, dense_congruence(item.G, noise));
         loss += joint_loss(item, joint, weight);
         if (isfinite(nats))
-            most = fmax(most, (log_determinant(dense_block(joint, d, d, own, own)) -
-                               log_determinant(dense_block(noise, 0, 0, own, own))) /
+            most = fmax(most, (log_determinant(dense_block(joint, d, d, own, own), 0) -
+                               log_determinant(dense_block(noise, 0, 0, own, own), 0)) /
                                   2);
     }
     expect_near(agent_number(agent, "loss"), loss, 1e-9);
@@ -161,9 +152,9 @@ Test(horizon, the_agent_reaches_the_bound_within_its_capacity) {
     const double capacities[] = {3, 0, INFINITY, 1e4, 1e-9, 40, 0.3};
     dense I = dense_identity(3);
     for (int64_t k = 0; k < sized(7, 4); k++) {
-        audit(scalar_plant(1.1, 1, 1, 2), dense_identity(1), dense_identity(1), capacities[k],
-              sized(20, 3));
-        audit(case4_block(), I, I, capacities[k], capacities[k] == 1e-9 ? 1 : sized(9, 3));
+        audit_steps(scalar_plant(1.1, 1, 1, 2), dense_identity(1), dense_identity(1), capacities[k],
+                    sized(20, 3));
+        audit_steps(case4_block(), I, I, capacities[k], capacities[k] == 1e-9 ? 1 : sized(9, 3));
     }
 }
 
@@ -171,17 +162,17 @@ Test(horizon, the_agent_serves_weights_and_singular_systems) {
     dense I = dense_identity(3);
     dense V = dense_rotation(3, &seed);
     dense first_two = dense_of(3, 3, (double[]){2, 0.5, 0, 0.5, 1, 0, 0, 0, 0});
-    audit(transformed_plant(case4_block(), V, dense_transpose(V)), I,
-          dense_congruence(V, first_two), 4, sized(12, 3));
+    audit_steps(transformed_plant(case4_block(), V, dense_transpose(V)), I,
+                dense_congruence(V, first_two), 4, sized(12, 3));
 
     plant p = case4_block();
     dense b = dense_gaussian(3, 1, &seed);
     p.Q = dense_product(b, dense_transpose(b));
-    audit(p, dense_zeros(3, 3), I, 12, 3);
+    audit_steps(p, dense_zeros(3, 3), I, 12, 3);
     p.A = dense_scaled(0.9, I);
-    audit(p, dense_zeros(3, 3), I, 1e4, sized(12, 3));
+    audit_steps(p, dense_zeros(3, 3), I, 1e4, sized(12, 3));
     p.C = dense_zeros(3, 3);
-    audit(p, I, I, 2, 3);
+    audit_steps(p, I, I, 2, 3);
 }
 
 /* Any back end's workspace notes each of its pieces on the heap, in more than 32 bytes. */

@@ -76,6 +76,20 @@ Test(weights, a_full_weight_may_span_any_range) {
     expect_near(loss_at(steady, 3), loss_at(weighted_steady_of(p, weight), 3), 1e-11);
 }
 
+Test(weights, F_refers_to_the_symmetric_root_of_a_graded_weight) {
+    uint64_t seed = 9;
+    plant p = random_plant(4, 2, &seed);
+    dense grading = dense_identity(4);
+    for (int64_t i = 0; i < 4; i++)
+        AT(grading, i, i) = pow(4, (double)(i * 3 % 4));
+    dense root = dense_congruence(grading, dense_covariance(4, &seed));
+    dense inverse = dense_solve(root, dense_identity(4));
+    c3l_steady *weighted =
+        weighted_steady_of(transformed_plant(p, inverse, root), dense_product(root, root));
+    expect_close(bound_array(bound_of(weighted, 2.5), "F", 4, 4),
+                 bound_array(bound_of(steady_of(p), 2.5), "F", 4, 4), 1e-10);
+}
+
 Test(weights, a_refused_weight_leaves_the_old_one) {
     c3l_system *system = NULL;
     c3l_steady *steady = NULL;

@@ -1,5 +1,6 @@
 /* The agents that `solve` and `horizon` design, audited from their files, and `simulate`. */
 #include "command.h"
+#include "support/audit.h"
 #include "systems.h"
 
 #include <math.h>
@@ -7,72 +8,16 @@
 
 COMMAND_SUITE(agents);
 
-/* Fails unless the matrix is positive definite. */
-static double log_determinant(dense X) {
-    X = dense_scaled(1, X);
-    double sum = 0;
-    for (int64_t k = 0; k < X.rows; k++) {
-        cr_assert_gt(AT(X, k, k), 0, "a covariance is not positive definite");
-        sum += log(AT(X, k, k));
-        for (int64_t i = k + 1; i < X.rows; i++)
-            for (int64_t j = k + 1; j < X.rows; j++)
-                AT(X, i, j) -= AT(X, i, k) * AT(X, k, j) / AT(X, k, k);
-    }
-    return sum;
-}
-
-static dense side_by_side(dense left, dense right) {
-    dense both = dense_zeros(left.rows, left.cols + right.cols);
-    for (int64_t i = 0; i < both.rows; i++)
-        for (int64_t j = 0; j < both.cols; j++)
-            AT(both, i, j) = j < left.cols ? AT(left, i, j) : AT(right, i, j - left.cols);
-    return both;
-}
-
-static dense one_above(dense top, dense bottom) {
-    return dense_transpose(side_by_side(dense_transpose(top), dense_transpose(bottom)));
-}
-
-/* The sum of F^k X F'^k, by doubling. */
-static dense stationary(dense F, dense X) {
-    for (int i = 0; i < 30; i++) {
-        X = dense_sum(X, 1, dense_congruence(F, X));
-        F = dense_product(F, F);
-    }
-    return X;
-}
-
-typedef struct audit {
-    double loss, nats;
-} audit;
-
-/* From the joint covariance of the state and the agent's state. */
-static audit audit_agent(model system, dense weight, const char *path) {
-    dense G = load(path, "G"), H = load(path, "H"), W = load(path, "W"), D = load(path, "D");
-    int64_t d = system.A.rows, r = G.rows;
-    dense HC = dense_product(H, system.C);
-    dense own = dense_sum(dense_congruence(H, system.R), 1, W);
-    dense of_agent = one_above(dense_zeros(d, r), dense_identity(r));
-    dense joint = stationary(one_above(side_by_side(system.A, dense_zeros(d, r)),
-                                       side_by_side(dense_product(HC, system.A), G)),
-                             dense_sum(dense_congruence(one_above(dense_identity(d), HC), system.Q),
-                                       1, dense_congruence(of_agent, own)));
-    dense error = dense_congruence(side_by_side(dense_identity(d), dense_scaled(-1, D)), joint);
-    log_determinant(dense_sum(W, 1e-12 * dense_norm(W), dense_identity(r)));
-    return (audit){dense_trace(dense_product(weight, error)),
-                   (log_determinant(dense_congruence(dense_transpose(of_agent), joint)) -
-                    log_determinant(stationary(G, W))) /
-                       2};
-}
-
 static const json_t *expect_sound(const json_t *report, model system, dense weight,
                                   const char *path) {
     const json_t *agent = json_object_get(report, "agent");
-    audit found = audit_agent(system, weight, path);
+    audit found =
+        audit_of((plant){system.A, system.C, system.Q, system.R}, weight,
+                 (terms){load(path, "G"), load(path, "H"), load(path, "W"), load(path, "D")});
     expect_close(number(agent, "loss"), found.loss, 1e-8);
     expect_close(load(path, "loss").at[0], found.loss, 1e-8);
-    expect_close(number(agent, "information_nats"), found.nats, 1e-6);
-    cr_expect_leq(found.nats, number(report, "capacity_nats") * (1 + 1e-6));
+    expect_close(number(agent, "information_nats"), found.information, 1e-6);
+    cr_expect_leq(found.information, number(report, "capacity_nats") * (1 + 1e-6));
     cr_expect_geq(number(agent, "loss"), number(report, "loss_bound"));
     expect_close(1 + number(agent, "gap"), found.loss / number(report, "loss_bound"), 1e-8);
     cr_expect_eq(number(agent, "states"), load(path, "G").rows);
@@ -93,6 +38,22 @@ Test(agents, a_saved_agent_passes_an_independent_audit) {
          {"Q", dense_view(system.Q)}, {"R", dense_view(system.R)}, {"weight", dense_view(weight)});
     expect_sound(run_json("solve w.npz --nats 3 --agent a.mat --effort 30"), system, weight,
                  "a.mat");
+}
+
+/* The second system is the first with its second state in units 1e12 times as large. */
+Test(agents, a_weight_that_undoes_the_units_gives_the_same_agent) {
+    write_json("plain.json",
+               "'A': [[0.9, 0.2], [0, 0.7]], 'C': [[1, 0], [0, 1]], 'Q': 1, 'R': 0.1");
+    write_json("units.json", "'A': [[0.9, 0.2e12], [0, 0.7]], 'C': [[1, 0], [0, 1e12]], "
+                             "'Q': [1, 1e-24], 'R': 0.1, 'weight': [1, 1e24]");
+    model system = {
+        dense_of(2, 2, (double[]){0.9, 0.2e12, 0, 0.7}), dense_of(2, 2, (double[]){1, 0, 0, 1e12}),
+        dense_of(2, 2, (double[]){1, 0, 0, 1e-24}), dense_scaled(0.1, dense_identity(2))};
+    const json_t *agent = expect_sound(run_json("solve units.json --bits 4 --agent a.npz"), system,
+                                       dense_of(2, 2, (double[]){1, 0, 0, 1e24}), "a.npz");
+    expect_value(agent, "optimal", "true");
+    expect_close(number(agent, "loss"), number(run_json("solve plain.json --bits 4"), "loss_bound"),
+                 1e-12);
 }
 
 Test(agents, a_block_system_gets_plain_matrices_that_are_optimal_under_theorem_6) {

@@ -67,7 +67,24 @@ void design_agent(void) {
     design_for(usual_plant(), 1);
 }
 
+static void share_for_agents(void) {
+    c3l_model *scalar = NULL;
+    c3l_fleet *fleet = NULL;
+    c3l_allocation *shares = NULL;
+    const double half = 0.5;
+    INSIST(c3l_model_create(context, &scalar));
+    for (int term = 0; term < 4; term++)
+        INSIST(c3l_model_set_array(scalar, c3l_term_name(term), c3l_array_scalar(&half)));
+    INSIST(c3l_fleet_create(context, &fleet));
+    INSIST(c3l_fleet_add_model(fleet, scalar, NULL));
+    INSIST(c3l_allocation_solve_for_agents(fleet, &scalar, 1, 0.6, NULL, &shares));
+    c3l_allocation_destroy(shares);
+    c3l_fleet_destroy(fleet);
+    c3l_model_destroy(scalar);
+}
+
 void design_agent_for_loss(void) {
+    share_for_agents();
     design_for(scalar_plant(0.5, 1, 1, 1), NAN);
     dense I = dense_identity(2);
     design_for((plant){dense_of(2, 2, (double[]){0.5, 0, 0, 0.3}), I, I, I}, 1);

@@ -181,7 +181,9 @@ static double random_capacity(int number, int64_t d, uint64_t *seed) {
 /* Entry (i, j) is multiplied by left(i) right(j), or divided where the power is -1. */
 static dense in_units(const double *left, int left_power, dense X, const double *right,
                       int right_power) {
-    dense Y = X.at ? dense_zeros(X.rows, X.cols) : X;
+    if (!X.at)
+        return X;
+    dense Y = dense_zeros(X.rows, X.cols);
     for (int64_t i = 0; i < X.rows; i++)
         for (int64_t j = 0; j < X.cols; j++)
             AT(Y, i, j) = AT(X, i, j) * (pow(left[i], left_power) * pow(right[j], right_power));
@@ -259,6 +261,37 @@ Test(random_agents, time_varying_agents_in_any_units) {
     cr_expect_leq(counts.worst_gap, AGREEMENT);
 }
 
+/* Independent scalars, mixed by a V that the weight undoes. Every other weight ignores one. */
+static weighted_plant mixed_scalars(int number, uint64_t *seed) {
+    int64_t d = 1 + from_one_to(4, seed);
+    dense I = dense_identity(d), weight = dense_zeros(d, d);
+    plant p = {dense_zeros(d, d), I, I, I};
+    for (int64_t i = 0; i < d; i++) {
+        AT(p.A, i, i) = 0.99 * random_uniform(seed);
+        AT(weight, i, i) = i == 0 && number % 2 ? 0 : log_uniform(0.01, 100, seed);
+    }
+    dense V = dense_product(dense_covariance(d, seed), dense_rotation(d, seed));
+    dense inverse = dense_solve(V, I);
+    return (weighted_plant){transformed_plant(p, V, inverse),
+                            .weight = dense_congruence(dense_transpose(inverse), weight)};
+}
+
+/* Every third has a cross-covariance of 0, which adds states that the agent does not need. */
+Test(random_agents, theorem_6_is_found_with_some_modes_inactive) {
+    tally counts = {0};
+    for (int number = 0; number < share_of_systems(0.25); number++) {
+        uint64_t seed = seed_of(number);
+        weighted_plant plain = mixed_scalars(number, &seed);
+        int64_t d = plain.weight.rows;
+        if (number % 3 == 0)
+            plain.S = dense_zeros(d, d);
+        try_steady_agent(number, in_random_units(plain, &seed), random_capacity(number, d, &seed),
+                         true, &counts);
+    }
+    report(counts, 0);
+    cr_expect_eq(counts.theorem6, counts.tried);
+}
+
 /* w = K v + the rest, where an innovations model, every other one, has no rest. */
 Test(random_agents, correlated_noises_in_any_units) {
     tally counts = {0};
@@ -276,6 +309,7 @@ Test(random_agents, correlated_noises_in_any_units) {
                     try_steady_agent(number, in_random_units(plain, &seed), nats, true, &counts));
     }
     report(counts, 0);
+    cr_expect_eq(counts.unsolved, 0);
 }
 
 /* In companion form, with the first state seen in unit noise. */

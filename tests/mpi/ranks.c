@@ -66,6 +66,18 @@ Test(ranks, agents_are_joined_in_the_order_of_the_input) {
                   1e-9);
 }
 
+/* The third rank has none of the table's subsystems. */
+Test(ranks, the_search_for_a_target_is_collective) {
+    write_text("table.csv", "a,c,q,r\n0.99,1,1,1\n0.9,1,9,1\n");
+    save_random_fleet("twos.npz", 4, 2, 1, 1);
+    const char *job = "twos.npz table.csv --effort 20 --agents a.npz";
+    double target = number(run_json("-n 1 build/bin/c3l allocate %s --nats 6", job), "agent_loss");
+    json_t *found = run_json("-n 3 " ALLOCATE "%s --target-loss %.17g", job, target);
+    cr_expect_leq(number(found, "agent_loss"), target * (1 + 1e-12));
+    cr_expect_gt(number(found, "capacity_nats"), number(found, "capacity_bound_nats"));
+    expect_close(number(found, "capacity_nats"), 6, 2e-3);
+}
+
 static void expect_said_once(outcome result, int code, const char *phrases) {
     expect_failure(result, code, phrases);
     const char *first = strstr(result.err, "c3l-mpi: ");

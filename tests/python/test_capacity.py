@@ -193,6 +193,22 @@ def test_invalid_subsystems():
         fleet.check(1)
 
 
+def test_a_fleet_of_agents_for_a_target():
+    oscillator = {"A": [[0.9, 0.1], [-1.6, 0.9]], "C": [[1, 0]], "Q": [0.01, 1], "R": 0.1}
+    scalars = {"A": np.reshape([0.99, 0.95], (2, 1, 1)), "C": 1, "Q": 9, "R": 1}
+    fleet = c3l.Fleet()
+    fleet.add(**oscillator)
+    fleet.add(**scalars)
+    nats = fleet.allocate(nats=5).nats
+    target = (
+        c3l.design_fleet(**oscillator, nats=nats[:1]).agent.loss
+        + c3l.design_fleet(**scalars, nats=nats[1:]).agent.loss
+    )
+    found = fleet.allocate_for_agents([oscillator, scalars], loss=target)
+    assert fleet.allocate(loss=target).capacity_nats < 4.98
+    assert abs(found.capacity_nats - 5) < 0.01
+
+
 def test_a_fleet_spread_over_two_equal_parts():
     def with_twin(values, operation):
         values *= 2 if operation == "sum" else 1

@@ -53,20 +53,6 @@ terms random_terms(int64_t states, int64_t outputs, int64_t predicted, uint64_t 
     return item;
 }
 
-void put_block(dense from, dense to, int64_t row, int64_t col) {
-    for (int64_t i = 0; i < from.rows; i++)
-        for (int64_t j = 0; j < from.cols; j++)
-            AT(to, row + i, col + j) = AT(from, i, j);
-}
-
-dense dense_block(dense from, int64_t row, int64_t col, int64_t rows, int64_t cols) {
-    dense part = dense_zeros(rows, cols);
-    for (int64_t i = 0; i < rows; i++)
-        for (int64_t j = 0; j < cols; j++)
-            AT(part, i, j) = AT(from, row + i, col + j);
-    return part;
-}
-
 static c3l_array stack_of(dense tall, int64_t count, int64_t rows) {
     return c3l_array_stack(c3l_array_row_major(tall.at, rows, tall.cols, tall.cols), count,
                            rows * tall.cols);
@@ -173,43 +159,4 @@ terms agent_item(const c3l_agent *agent, int64_t item) {
                    item_term(agent, "H", item, r, (int64_t)agent_number(agent, "outputs")),
                    item_term(agent, "W", item, r, r),
                    item_term(agent, "D", item, (int64_t)agent_number(agent, "predicted"), r)};
-}
-
-dense joint_transition(plant p, terms agent) {
-    int64_t d = p.A.rows;
-    dense F = dense_zeros(d + agent.G.rows, d + agent.G.rows);
-    put_block(p.A, F, 0, 0);
-    put_block(dense_product(dense_product(agent.H, p.C), p.A), F, d, 0);
-    put_block(agent.G, F, d, d);
-    return F;
-}
-
-dense joint_step(plant p, terms agent, dense joint) {
-    int64_t d = p.A.rows;
-    dense entry = dense_zeros(joint.rows, d);
-    dense own = dense_zeros(joint.rows, joint.rows);
-    put_block(dense_identity(d), entry, 0, 0);
-    put_block(dense_product(agent.H, p.C), entry, d, 0);
-    put_block(dense_sum(agent.W, 1, dense_congruence(agent.H, p.R)), own, d, d);
-    return dense_sum(dense_sum(own, 1, dense_congruence(entry, p.Q)), 1,
-                     dense_congruence(joint_transition(p, agent), joint));
-}
-
-dense steady_joint(plant p, terms agent) {
-    dense F = joint_transition(p, agent);
-    dense joint = joint_step(p, agent, dense_zeros(F.rows, F.rows));
-    for (; dense_norm(F) > 1e-10; F = dense_product(F, F))
-        joint = dense_sum(joint, 1, dense_congruence(F, joint));
-    return joint;
-}
-
-dense error_map(terms agent) {
-    dense E = dense_zeros(agent.D.rows, agent.D.rows + agent.D.cols);
-    put_block(dense_identity(E.rows), E, 0, 0);
-    put_block(dense_scaled(-1, agent.D), E, 0, E.rows);
-    return E;
-}
-
-double joint_loss(terms agent, dense joint, dense weight) {
-    return dense_trace(dense_product(weight, dense_congruence(error_map(agent), joint)));
 }

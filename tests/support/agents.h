@@ -1,7 +1,8 @@
-/* Agents made by hand, and what textbook recursions say of them. */
+/* Agents made from given matrices. */
 #ifndef C3L_TESTS_SUPPORT_AGENTS_H
 #define C3L_TESTS_SUPPORT_AGENTS_H
 
+#include "support/audit.h"
 #include "support/solves.h"
 
 /* Skips the test if it is for a GPU and there is none. */
@@ -11,10 +12,6 @@ void close_device(void);
 
 /* An emulated GPU is slow, so it gets the smaller of two sizes. */
 int64_t sized(int64_t on_cpu, int64_t on_gpu);
-
-typedef struct terms {
-    dense G, H, W, D;
-} terms;
 
 terms random_terms(int64_t states, int64_t outputs, int64_t predicted, uint64_t *seed);
 
@@ -33,16 +30,5 @@ double simulation_number(const c3l_simulation *simulation, const char *name);
 double horizon_number(const c3l_horizon *horizon, const char *name);
 /* With the agent's padding. */
 terms agent_item(const c3l_agent *agent, int64_t item);
-
-void put_block(dense from, dense to, int64_t row, int64_t col);
-dense dense_block(dense from, int64_t row, int64_t col, int64_t rows, int64_t cols);
-
-/* The covariance of (theta, S) a step later, and the matrix that moves the pair. */
-dense joint_step(plant p, terms agent, dense joint);
-dense joint_transition(plant p, terms agent);
-dense steady_joint(plant p, terms agent);
-/* [I, -D], which takes the pair to the error. */
-dense error_map(terms agent);
-double joint_loss(terms agent, dense joint, dense weight);
 
 #endif

@@ -1,15 +1,7 @@
 #include "support/audit.h"
 
-c3l_agent *designed(const c3l_steady *steady, double nats, int64_t effort) {
-    c3l_options *options = NULL;
-    c3l_agent *agent = NULL;
-    assert_done(c3l_options_create(context, &options));
-    assert_done(c3l_options_set_number(options, "effort", (double)effort));
-    c3l_status status = c3l_agent_design(steady, nats, options, &agent);
-    c3l_options_destroy(options);
-    assert_done(status);
-    return kept(agent);
-}
+#include <criterion/criterion.h>
+#include <math.h>
 
 /* X = F X F' + Q */
 static dense stationary(dense F, dense Q) {
@@ -21,8 +13,43 @@ static dense stationary(dense F, dense Q) {
     return Q;
 }
 
-/* Of X + shift I, by elimination; NaN or -infinity unless that is positive definite. */
-static double log_determinant(dense X, double shift) {
+dense joint_transition(plant p, terms agent) {
+    int64_t d = p.A.rows;
+    dense F = dense_zeros(d + agent.G.rows, d + agent.G.rows);
+    put_block(p.A, F, 0, 0);
+    put_block(dense_product(dense_product(agent.H, p.C), p.A), F, d, 0);
+    put_block(agent.G, F, d, d);
+    return F;
+}
+
+dense joint_step(plant p, terms agent, dense joint) {
+    int64_t d = p.A.rows;
+    dense entry = dense_zeros(joint.rows, d);
+    dense own = dense_zeros(joint.rows, joint.rows);
+    put_block(dense_identity(d), entry, 0, 0);
+    put_block(dense_product(agent.H, p.C), entry, d, 0);
+    put_block(dense_sum(agent.W, 1, dense_congruence(agent.H, p.R)), own, d, d);
+    return dense_sum(dense_sum(own, 1, dense_congruence(entry, p.Q)), 1,
+                     dense_congruence(joint_transition(p, agent), joint));
+}
+
+dense steady_joint(plant p, terms agent) {
+    dense F = joint_transition(p, agent);
+    return stationary(F, joint_step(p, agent, dense_zeros(F.rows, F.rows)));
+}
+
+dense error_map(terms agent) {
+    dense E = dense_zeros(agent.D.rows, agent.D.rows + agent.D.cols);
+    put_block(dense_identity(E.rows), E, 0, 0);
+    put_block(dense_scaled(-1, agent.D), E, 0, E.rows);
+    return E;
+}
+
+double joint_loss(terms agent, dense joint, dense weight) {
+    return dense_trace(dense_product(weight, dense_congruence(error_map(agent), joint)));
+}
+
+double log_determinant(dense X, double shift) {
     X = dense_sum(X, shift, dense_identity(X.rows));
     double total = 0;
     for (int64_t k = 0; k < X.rows; k++) {
@@ -37,8 +64,7 @@ static double log_determinant(dense X, double shift) {
 audit audit_of(plant p, dense weight, terms agent) {
     int64_t d = p.A.rows;
     int64_t r = agent.G.rows;
-    dense F = joint_transition(p, agent);
-    dense joint = stationary(F, joint_step(p, agent, dense_zeros(d + r, d + r)));
+    dense joint = steady_joint(p, agent);
     audit found = {joint_loss(agent, joint, weight),
                    dense_trace(dense_product(weight, dense_block(joint, 0, 0, d, d))), INFINITY};
     double size = dense_norm(agent.W);
@@ -49,36 +75,4 @@ audit audit_of(plant p, dense weight, terms agent) {
                              log_determinant(stationary(agent.G, agent.W), 0)) /
                             2;
     return found;
-}
-
-double expect_sound(plant p, dense weight, const c3l_steady *steady, const c3l_agent *agent) {
-    audit found = audit_of(p, weight, agent_item(agent, 0));
-    double nats = agent_number(agent, "capacity_nats");
-    double loss = agent_number(agent, "loss");
-    cr_expect_leq(found.information, nats * (1 + 1e-5), "%.12g nats of %g", found.information,
-                  nats);
-    cr_expect_leq(agent_number(agent, "information_nats"), nats);
-    expect_near(agent_number(agent, "information_nats"), found.information, 1e-5);
-    cr_expect_leq(fabs(found.loss - loss), 1e-5 * loss + 1e-12 * found.loss_prior,
-                  "at %g nats the loss is %.12g, not %.12g", nats, found.loss, loss);
-    cr_expect_eq(agent_number(agent, "loss_bound"), loss_at(steady, nats));
-    cr_expect_geq(loss, loss_at(steady, nats));
-    return agent_number(agent, "gap");
-}
-
-double sound_gap(plant p, double nats, int64_t effort) {
-    c3l_steady *steady = steady_of(p);
-    return expect_sound(p, dense_identity(p.A.rows), steady, designed(steady, nats, effort));
-}
-
-static dense diagonal_pair(dense first, dense second) {
-    dense both = dense_zeros(first.rows + second.rows, first.cols + second.cols);
-    put_block(first, both, 0, 0);
-    put_block(second, both, first.rows, first.cols);
-    return both;
-}
-
-plant side_by_side(plant first, plant second) {
-    return (plant){diagonal_pair(first.A, second.A), diagonal_pair(first.C, second.C),
-                   diagonal_pair(first.Q, second.Q), diagonal_pair(first.R, second.R)};
 }

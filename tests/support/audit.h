@@ -1,11 +1,23 @@
-/* Designs, and an audit of them that shares nothing with the library. */
+/* What textbook recursions say of an agent. This shares nothing with the library. */
 #ifndef C3L_TESTS_SUPPORT_AUDIT_H
 #define C3L_TESTS_SUPPORT_AUDIT_H
 
-#include "support/agents.h"
+#include "support/plant.h"
 
-/* With the option "effort", where 0 is the default. */
-c3l_agent *designed(const c3l_steady *steady, double nats, int64_t effort);
+typedef struct terms {
+    dense G, H, W, D;
+} terms;
+
+/* The covariance of (theta, S) a step later, and the matrix that moves the pair. */
+dense joint_step(plant p, terms agent, dense joint);
+dense joint_transition(plant p, terms agent);
+dense steady_joint(plant p, terms agent);
+/* [I, -D], which takes the pair to the error. */
+dense error_map(terms agent);
+double joint_loss(terms agent, dense joint, dense weight);
+
+/* Of X + shift I; NaN or -infinity unless that is positive definite. */
+double log_determinant(dense X, double shift);
 
 /* From the joint covariance of the system's state and the agent's. */
 typedef struct audit {
@@ -15,14 +27,5 @@ typedef struct audit {
 
 /* Also expects W to be a covariance. */
 audit audit_of(plant p, dense weight, terms agent);
-
-/* Audits a steady agent, and holds its record to that and to the bound. Returns its gap. */
-double expect_sound(plant p, dense weight, const c3l_steady *steady, const c3l_agent *agent);
-
-/* Designs an agent for the plant, and does the same. */
-double sound_gap(plant p, double nats, int64_t effort);
-
-/* The second plant beside the first, unconnected. */
-plant side_by_side(plant first, plant second);
 
 #endif

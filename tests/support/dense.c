@@ -177,3 +177,17 @@ double dense_error(dense A, dense expected) {
     double size = dense_norm(expected);
     return dense_norm(dense_sum(A, -1, expected)) / (size > 0 ? size : 1);
 }
+
+void put_block(dense from, dense to, int64_t row, int64_t col) {
+    for (int64_t i = 0; i < from.rows; i++)
+        for (int64_t j = 0; j < from.cols; j++)
+            AT(to, row + i, col + j) = AT(from, i, j);
+}
+
+dense dense_block(dense from, int64_t row, int64_t col, int64_t rows, int64_t cols) {
+    dense part = dense_zeros(rows, cols);
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = 0; j < cols; j++)
+            AT(part, i, j) = AT(from, row + i, col + j);
+    return part;
+}

@@ -26,6 +26,8 @@ dense dense_rotation(int64_t n, uint64_t *seed);
 dense dense_covariance(int64_t n, uint64_t *seed); /* well conditioned */
 dense dense_stable(int64_t n, uint64_t *seed);     /* not normal, with a 2-norm of 0.9 */
 
+void put_block(dense from, dense to, int64_t row, int64_t col);
+dense dense_block(dense from, int64_t row, int64_t col, int64_t rows, int64_t cols);
 dense dense_transpose(dense A);
 dense dense_scaled(double factor, dense A);
 dense dense_sum(dense A, double factor, dense B); /* A + factor B */

@@ -3,7 +3,7 @@
 #ifndef C3L_TESTS_SUPPORT_SOLVES_H
 #define C3L_TESTS_SUPPORT_SOLVES_H
 
-#include "support/dense.h"
+#include "support/plant.h"
 
 #include <c3l/c3l.h>
 #include <criterion/criterion.h>
@@ -20,10 +20,6 @@ void expect_close(dense actual, dense expected, double tolerance);
 #define expect_near(actual, expected, tolerance)                                                   \
     expect_near_at(__LINE__, actual, expected, tolerance)
 void expect_near_at(int line, double actual, double expected, double tolerance); /* relative */
-
-typedef struct plant {
-    dense A, C, Q, R;
-} plant;
 
 plant scalar_plant(double a, double c, double q, double r);
 plant random_plant(int64_t states, int64_t outputs, uint64_t *seed); /* well conditioned */

@@ -20,7 +20,8 @@ static void add_linear_agent(backend *be, linear_agent designed, model system, c
     made->record.loss = designed.loss;
 }
 
-/* Round-off may take the figures just past either limit. */
+/* An audit lets the figures pass the capacity and the bound by its own error, which this removes.
+ */
 static void record_limits(backend *be, double nats, double loss_bound, c3l_agent *made) {
     agent_record *record = &made->record;
     if (failed(be))

@@ -30,8 +30,8 @@ static backend *enter(const c3l_model *subsystems, vectors given) {
     return call_enter(subsystems->context, sized);
 }
 
-static agent_record fleet_record(backend *be, const fleet_design *fleet) {
-    agent_record total = {.fingerprint = fingerprint_subsystems(be, &fleet->subsystems)};
+static agent_record fleet_record(const fleet_design *fleet) {
+    agent_record total = {0};
     for (int64_t i = 0; i < fleet->subsystems.count; i++)
         if (!isnan(fleet->theorem6[i])) {
             total.capacity_nats += fleet->nats[i];
@@ -50,7 +50,7 @@ static void deliver(backend *be, const char *name, double *values, matrix passin
     }
 }
 
-static void design_all(backend *be, fleet_design fleet, vectors given) {
+static void design_all(backend *be, fleet_design fleet, vectors given, agent_record *total) {
     backend *cpu = &be->context->cpu;
     int64_t count = given.nats.shape[0] = fleet.subsystems.count;
     int64_t start = mark(cpu);
@@ -72,13 +72,15 @@ static void design_all(backend *be, fleet_design fleet, vectors given) {
         (is_scalar ? design_scalars : design_subsystems)(be, &fleet);
     deliver(be, "loss", fleet.loss, passing, given.loss);
     deliver(be, "theorem6", fleet.theorem6, passing, given.theorem6);
+    if (!failed(be))
+        *total = fleet_record(&fleet);
     if (fleet.agent && !failed(be))
-        fleet.agent->record = fleet_record(be, &fleet);
+        total->fingerprint = fingerprint_subsystems(be, &fleet.subsystems);
     release_to(cpu, start);
 }
 
 static c3l_status design_fleet(c3l_model subsystems, vectors given, const c3l_options *options,
-                               c3l_agent **agent) {
+                               agent_record *total, c3l_agent **agent) {
     c3l_context *context = subsystems.context;
     if (agent)
         *agent = NULL;
@@ -87,12 +89,19 @@ static c3l_status design_fleet(c3l_model subsystems, vectors given, const c3l_op
         return call_end(context);
     c3l_agent *made = agent ? agent_new(context, C3L_AGENT_FLEET) : NULL;
     backend *be = subsystems.count > 0 ? enter(&subsystems, given) : NULL;
-    if (made)
-        made->record = (agent_record){0};
     failure_policy policy = {option_value(options, OPTION_SKIP_INVALID) != 0, .filler = NAN};
     if (be)
-        design_all(be, (fleet_design){subsystems, options, policy, .agent = made}, given);
+        design_all(be, (fleet_design){subsystems, options, policy, .agent = made}, given, total);
+    if (made)
+        made->record = *total;
     return agent_call_end(context, made, agent);
+}
+
+agent_record fleet_totals(c3l_model subsystems, c3l_array nats, const c3l_options *options) {
+    agent_record total = {0};
+    design_fleet(subsystems, (vectors){nats, c3l_array_none(), c3l_array_none()}, options, &total,
+                 NULL);
+    return total;
 }
 
 c3l_status c3l_agent_design_fleet(c3l_context *context, c3l_array A, c3l_array C, c3l_array Q,
@@ -100,7 +109,7 @@ c3l_status c3l_agent_design_fleet(c3l_context *context, c3l_array A, c3l_array C
                                   const c3l_options *options, c3l_array loss, c3l_array theorem6,
                                   c3l_agent **agent) {
     return design_fleet(plain_model(context, A, C, Q, R, loss_weight),
-                        (vectors){nats, loss, theorem6}, options, agent);
+                        (vectors){nats, loss, theorem6}, options, &(agent_record){0}, agent);
 }
 
 c3l_status c3l_agent_design_scalars(c3l_context *context, c3l_array a, c3l_array c, c3l_array q,
@@ -108,14 +117,14 @@ c3l_status c3l_agent_design_scalars(c3l_context *context, c3l_array a, c3l_array
                                     const c3l_options *options, c3l_array loss, c3l_array theorem6,
                                     c3l_agent **agent) {
     return design_fleet(scalar_model(plain_model(context, a, c, q, r, loss_weight)),
-                        (vectors){nats, loss, theorem6}, options, agent);
+                        (vectors){nats, loss, theorem6}, options, &(agent_record){0}, agent);
 }
 
 c3l_status c3l_agent_design_model(const c3l_model *given, c3l_array nats,
                                   const c3l_options *options, c3l_array loss, c3l_array theorem6,
                                   c3l_agent **agent) {
     return design_fleet(given ? *given : (c3l_model){0}, (vectors){nats, loss, theorem6}, options,
-                        agent);
+                        &(agent_record){0}, agent);
 }
 
 c3l_status c3l_agent_join(c3l_agent *const *parts, int64_t count, c3l_agent **agent) {

@@ -19,4 +19,7 @@ typedef struct fleet_design {
 void design_scalars(backend *be, const fleet_design *fleet);
 void design_subsystems(backend *be, const fleet_design *fleet);
 
+/* A whole call, which designs as c3l_agent_design_model does and keeps only the agents' totals. */
+agent_record fleet_totals(c3l_model subsystems, c3l_array nats, const c3l_options *options);
+
 #endif

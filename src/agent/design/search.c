@@ -35,9 +35,8 @@ static matrix whitener_of(backend *be, matrix covariance) {
     return triangular_inverse(be, triangular_root(be, covariance, 1e-13));
 }
 
-/* A change in G feeds a state's own past back in, which adds up for as long as the state lasts. So
- * each state counts by its variance summed over its life, at a quarter, which did best on real
- * plants. */
+/* A change in G acts on the state again at every later step. So the columns of G are whitened by
+ * the sum of G^k Cov(S) G'^k, times a quarter, the factor that did best on real plants. */
 static frame frame_at(backend *be, const trial *t, slope here) {
     int64_t r = t->agent.rows;
     frame whitened = {transposed(whitener_of(be, here.sensitivity)), whitener_of(be, here.inputs)};
@@ -131,7 +130,7 @@ static bool begin_round(backend *be, descent *run) {
     return true;
 }
 
-/* False if another round is not worth its while. */
+/* False if this round gained too little for another to follow. */
 static bool run_round(backend *be, descent *run) {
     if (!begin_round(be, run))
         return false;

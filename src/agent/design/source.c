@@ -14,7 +14,7 @@ static const double LEAST_WORTH = 1e-13;
 /* About this much of the distortion may go with the states that are dropped. */
 static const double DROPPED_SHARE = 1e-4;
 
-/* Under this, a trial's time does not depend on the source's size. */
+/* A source with fewer states is not reduced, since that would not speed up a trial. */
 enum { SMALLEST_REDUCED = 32 };
 
 static void add_output_moments(backend *be, source *s) {
@@ -110,7 +110,8 @@ static int64_t directions_needed(backend *be, const source *s, directions all, d
     return enough;
 }
 
-/* The covariances are solved for again, so that the result is a system in its own right. */
+/* The source of the states T x. Its covariances are solved for again, so that they fit its own A.
+ */
 static bool project(backend *be, const source *whole, directions kept, source *s) {
     matrix T = kept.T;
     matrix R = kept.R;

@@ -25,8 +25,8 @@ typedef struct source {
 /* The functions here give their results in scratch. */
 source whole_source(backend *be, const c3l_steady *steady);
 
-/* Drops the states that are of no account to an agent of about this distortion, if that saves
- * enough; else returns `whole`. */
+/* Drops the states that hardly matter to an agent of about this distortion, if they are at least a
+ * quarter of all; else returns `whole`. */
 source reduced_source(backend *be, const source *whole, double distortion);
 
 /* Prepares for trials of agents of about this distortion. */

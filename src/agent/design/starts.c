@@ -45,7 +45,7 @@ matrix clipped_start(backend *be, const source *s, const c3l_bound *bound) {
     return agent;
 }
 
-/* Twice the active modes and a few: spare states are what let a search leave the paper's agent. */
+/* A search needs spare states to improve much on the paper's agent. */
 static int64_t states_to_start_with(const c3l_bound *bound) {
     return 2 * bound->water.active + 4;
 }

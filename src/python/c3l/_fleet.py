@@ -1,6 +1,6 @@
 """Many independent subsystems that share a capacity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -20,7 +20,7 @@ from ._state_space import Noise
 
 Reduce: TypeAlias = Callable[[Floats, Literal["sum", "max"]], object]
 _SUBSYSTEMS, _DESIGN = Keywords("fleet", "fleet"), Keywords("fleet", "fleet", "design")
-_SCALARS = Keywords("", "fleet")
+_SCALARS, _TARGET = Keywords("", "fleet"), Keywords("", "fleet", "design")
 
 
 def _reducer(reduce: Reduce) -> Any:
@@ -138,6 +138,30 @@ class Fleet(HasArrays):
         if unit == "loss":
             return self._allocate(lib.c3l_allocation_solve_for_loss, real(unit, amount))
         return self._allocate(lib.c3l_allocation_solve, in_nats(unit, amount))
+
+    @_TARGET
+    def allocate_for_agents(
+        self, models: Sequence[Mapping[str, Input]], *, loss: float, **options: float
+    ) -> Allocation:
+        """Shares the least capacity at which the designed agents reach `loss`, to about 0.1%.
+
+        `models` has a dict of terms, such as {"A": A, "C": C, "Q": Q, "R": R}, for each call that
+        added subsystems, in that order; scalars are stacks of 1 x 1 matrices. `design_fleet` at
+        the allocation's `nats` gives the agents.
+        """
+
+        def solve(*arguments: Any) -> Any:
+            made, rest = list(arguments[: len(models)]), arguments[len(models) :]
+            return lib.c3l_allocation_solve_for_agents(self._pointer, made, len(made), *rest)
+
+        call: Callable[..., Any] = solve
+        for given in models:
+            named = dict(given)
+            A, C, Q, R = (named.pop(name, None) for name in "ACQR")
+            terms = _SUBSYSTEMS.split(named)[0]
+            call = filter_model(self._session, (A, C, Q, R), None, terms).passed_to(call)
+        chosen = options_for(self._context, options)
+        return Allocation._made(self._context, call, real("loss", loss), chosen)
 
     def allocate_each(self, *, nats: Input | None = None, bits: Input | None = None) -> Allocation:
         """Gives each subsystem a capacity of its own: a vector, or one number for all."""

@@ -1,4 +1,4 @@
-#include "support/audit.h"
+#include "designs.h"
 
 #include <string.h>
 

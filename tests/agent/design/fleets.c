@@ -1,4 +1,4 @@
-#include "support/audit.h"
+#include "designs.h"
 
 #include "core/stacks.h"
 
@@ -199,6 +199,54 @@ Test(fleets, threads_change_nothing_and_an_invalid_subsystem_is_named) {
     }
     expect_close(loss[1], loss[0], 0);
     c3l_options_destroy(options);
+}
+
+static c3l_model *model_of(subsystems all) {
+    c3l_model *stack = NULL;
+    assert_done(c3l_model_create(context, &stack));
+    assert_done(c3l_model_set_array(stack, "A", stack_of(all.A, BLOCKS)));
+    assert_done(c3l_model_set_array(stack, "C", dense_view(all.shared.C)));
+    assert_done(c3l_model_set_array(stack, "Q", dense_view(all.shared.Q)));
+    assert_done(c3l_model_set_array(stack, "R", dense_view(all.shared.R)));
+    return stack;
+}
+
+/* Of the fleet that has the model's subsystems twice. */
+static double agents_loss(const c3l_fleet *fleet, const c3l_model *stack, double nats) {
+    c3l_allocation *shares = NULL;
+    c3l_agent *agent = NULL;
+    dense each = dense_zeros(2L * BLOCKS, 1);
+    assert_done(c3l_allocation_solve(fleet, nats, &shares));
+    assert_done(c3l_allocation_get_array(shares, "nats", vector_of(each)));
+    c3l_allocation_destroy(shares);
+    assert_done(c3l_agent_design_model(stack, c3l_array_vector(each.at, BLOCKS), NULL,
+                                       c3l_array_none(), c3l_array_none(), &agent));
+    return 2 * agent_number(kept(agent), "loss");
+}
+
+Test(fleets, a_target_takes_the_capacity_whose_agents_have_that_loss) {
+    c3l_model *stack = model_of(some_subsystems()), *models[] = {stack, stack, NULL};
+    c3l_fleet *fleet = NULL;
+    c3l_allocation *shares = NULL;
+    assert_done(c3l_fleet_create(context, &fleet));
+    for (int i = 0; i < 2; i++)
+        assert_done(c3l_fleet_add_model(fleet, stack, NULL));
+    double target = agents_loss(fleet, stack, 6), nats = 0;
+    assert_done(c3l_allocation_solve_for_agents(fleet, models, 2, target, NULL, &shares));
+    assert_done(c3l_allocation_get_number(shares, "capacity_nats", &nats));
+    c3l_allocation_destroy(shares);
+    expect_near(nats, 6, 2e-3);
+    cr_expect_leq(agents_loss(fleet, stack, nats), target * (1 + 1e-12));
+
+    expect_refusal(c3l_allocation_solve_for_agents(fleet, models, 1, target, NULL, &shares),
+                   C3L_INVALID_ARGUMENT, "the models have 5 subsystems, and the fleet has 10");
+    expect_refusal(c3l_allocation_solve_for_agents(fleet, models, 3, target, NULL, &shares),
+                   C3L_INVALID_ARGUMENT, "models[2]");
+    expect_refusal(c3l_allocation_solve_for_agents(fleet, models, 2, 0, NULL, &shares),
+                   C3L_NO_SOLUTION, "Kalman");
+    cr_expect_null(shares);
+    c3l_fleet_destroy(fleet);
+    c3l_model_destroy(stack);
 }
 
 Test(fleets, sizes_join_in_order) {

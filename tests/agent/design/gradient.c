@@ -1,4 +1,4 @@
-#include "support/audit.h"
+#include "designs.h"
 
 #include "agent/design/balance.h"
 #include "agent/design/trial.h"

@@ -1,5 +1,5 @@
 /* The paper's cases, and those of the real plants that are quick. bench/agent has all of them. */
-#include "support/audit.h"
+#include "designs.h"
 
 #include "support/data.h"
 

@@ -114,6 +114,9 @@ static bool audit_by_any_method(backend *be, const audit_task *task, audit *foun
 }
 
 audit audit_steady(backend *be, const c3l_steady *steady, linear_agent agent, double tolerance) {
+    int64_t d = steady->X.rows, r = agent.G.rows;
+    require_memory(be,
+                   (job){.rows = d, .cols = r, .doubles = 8 * (double)((d + r) * (d + r) - d * r)});
     matrix Sigma = scratch_copy(be, steady->X);
     add(be, 1, steady->filter.M, Sigma);
     units own = balanced_units(be, Sigma);

@@ -9,11 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A search for a target ends when it has the capacity to this precision, or after that many
- * designs. */
-static const double CAPACITY_PRECISION = 1e-3;
-enum { MOST_DESIGNS = 16 };
-
 static c3l_array part_of(const fleet_run *run, share_column column, int64_t first, int64_t count) {
     return c3l_array_vector(run->shares[column] + first, count);
 }
@@ -24,9 +19,10 @@ static bool design_file(fleet_run *run, const fleet_file *file, int64_t first, c
     job_items whole = job->items;
     const char *subject = job->operand;
     fleet_file_take_in_hand(file, job);
-    bool ok =
-        count == 0 || job_check(job, c3l_agent_design_model(
-                                         file->source.model, part_of(run, SHARE_NATS, first, count),
+    bool ok = count == 0 ||
+              system_check(
+                  job, file->report,
+                  c3l_agent_design_model(file->source.model, part_of(run, SHARE_NATS, first, count),
                                          job->options, part_of(run, SHARE_AGENT_LOSS, first, count),
                                          part_of(run, SHARE_THEOREM6, first, count), agent));
     job->items = whole;
@@ -49,60 +45,14 @@ static void report_totals(const fleet_run *run) {
     report_set(run->job->report, "theorem6_subsystems", report_whole(totals[1]));
 }
 
-/* `agents` has a place for each file, and what was there is destroyed. */
+/* `agents` has a place for each file. */
 static bool design_all(fleet_run *run, c3l_agent **agents) {
     int64_t first = 0;
-    for (int i = 0; i < run->file_count; first += run->files[i++].items.kept.count) {
-        c3l_agent_destroy(agents[i]);
-        agents[i] = NULL;
+    for (int i = 0; i < run->file_count; first += run->files[i++].items.kept.count)
         if (!design_file(run, &run->files[i], first, &agents[i]))
             return false;
-    }
     report_totals(run);
     return true;
-}
-
-/* A capacity, and the logarithm of its agents' loss over the target, both less the Kalman loss.
- * That is nearly linear in the capacity. */
-typedef struct candidate {
-    double nats, excess;
-} candidate;
-
-static candidate latest_trial(const cli_job *job) {
-    double kalman = report_number(job->report, "loss_kalman");
-    double above = fmax(report_number(job->report, "agent_loss") - kalman, 0);
-    return (candidate){report_number(job->report, "capacity_nats"),
-                       log(above / (job_flag(job, &FLAG_TARGET_LOSS)->number - kalman))};
-}
-
-/* Agents that are optimal miss the target by round-off alone. */
-static bool reaches_target(const cli_job *job) {
-    return report_number(job->report, "agent_loss") <=
-           job_flag(job, &FLAG_TARGET_LOSS)->number * (1 + 1e-12);
-}
-
-/* Between the two by interpolation, but never so near either that the next gains nothing. */
-static double next_capacity(candidate too_little, candidate enough) {
-    if (isinf(enough.nats))
-        return too_little.nats * 1.5 + 0.1;
-    double width = enough.nats - too_little.nats;
-    double part =
-        isfinite(enough.excess) ? too_little.excess / (too_little.excess - enough.excess) : 0.5;
-    double margin = 0.45 * CAPACITY_PRECISION * enough.nats / width;
-    return too_little.nats + width * fmin(fmax(part, margin), 1 - margin);
-}
-
-static bool raise_to_target(fleet_run *run, c3l_agent **agents) {
-    cli_job *job = run->job;
-    candidate too_little = latest_trial(job);
-    candidate enough = {INFINITY, -INFINITY};
-    for (int i = 1; i < MOST_DESIGNS && too_little.nats < (1 - CAPACITY_PRECISION) * enough.nats;
-         i++) {
-        if (!fleet_share(run, next_capacity(too_little, enough)) || !design_all(run, agents))
-            return false;
-        *(reaches_target(job) ? &enough : &too_little) = latest_trial(job);
-    }
-    return reaches_target(job) || (fleet_share(run, enough.nats) && design_all(run, agents));
 }
 
 /* As its length and then its bytes; nothing for NULL. */
@@ -163,10 +113,10 @@ bool fleet_design_agents(fleet_run *run) {
     c3l_array unused;
     bool ok = (agents || memory_ran_out(job)) && fleet_make_column(run, SHARE_THEOREM6, &unused) &&
               fleet_make_column(run, SHARE_AGENT_LOSS, &unused);
-    ok =
-        job_agree(job, ok) && agents && design_all(run, agents) &&
-        (!job_has(job, &FLAG_TARGET_LOSS) || reaches_target(job) || raise_to_target(run, agents)) &&
-        write_all(run, agents, agents + run->file_count);
+    ok = job_agree(job, ok) && agents &&
+         (!job_has(job, &FLAG_TARGET_LOSS) ||
+          fleet_share_for_agents(run, job_flag(job, &FLAG_TARGET_LOSS)->number)) &&
+         design_all(run, agents) && write_all(run, agents, agents + run->file_count);
     for (size_t i = 0; agents && i < places; i++)
         c3l_agent_destroy(agents[i]);
     free((void *)agents);

@@ -43,6 +43,7 @@ bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view);
 /* Sets the capacities and their bounds, and reports the fleet's totals. */
 bool fleet_share(fleet_run *run, double nats);
 bool fleet_share_for_loss(fleet_run *run, double loss);
+bool fleet_share_for_agents(fleet_run *run, double loss);
 
 /* Designs agents for those capacities and writes them to --agents. For --target-loss, first raises
  * the capacity until they reach the target. */

@@ -5,6 +5,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/objects.h"
 #include <math.h>
+#include <stdlib.h>
 
 bool fleet_make_column(fleet_run *run, share_column column, c3l_array *view) {
     if (!run->shares[column])
@@ -53,6 +54,24 @@ bool fleet_share_for_loss(fleet_run *run, double loss) {
     c3l_allocation *allocation = NULL;
     c3l_status status = c3l_allocation_solve_for_loss(run->fleet, loss, &allocation);
     return keep(run, status, allocation);
+}
+
+bool fleet_share_for_agents(fleet_run *run, double loss) {
+    cli_job *job = run->job;
+    c3l_model **models = (c3l_model **)calloc((size_t)run->file_count, sizeof(c3l_model *));
+    int64_t count = 0;
+    for (int i = 0; models && i < run->file_count; i++)
+        if (run->files[i].items.kept.count > 0)
+            models[count++] = run->files[i].source.model;
+    bool ok = job_agree(job, models || memory_ran_out(job));
+    if (ok) {
+        c3l_allocation *allocation = NULL;
+        c3l_status status = c3l_allocation_solve_for_agents(run->fleet, models, count, loss,
+                                                            job->options, &allocation);
+        ok = keep(run, status, allocation);
+    }
+    free((void *)models);
+    return ok;
 }
 
 /* To twice the capacity in use or, if that is none or unlimited, to two nats a subsystem. */
