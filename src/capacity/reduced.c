@@ -6,10 +6,6 @@
 #include "model/fingerprint.h"
 #include "model/jobs.h"
 
-/* Up to this many states the dense method takes under a minute or so. It then has the last word on
- * any model that the sparse one refuses. */
-enum { MOST_STATES_TO_RETRY = 2500 };
-
 /* The estimate x, and the white innovation u, as the states of a Markov model with no other noise:
  *
  *     x' = A x + L root u',    Y = C x + (I - C L) root u.
@@ -117,9 +113,8 @@ bool solve_steady_reduced(backend *be, const c3l_options *options, c3l_steady *s
         return false;
     solve_reduced(be, large, option_value(options, OPTION_TOLERANCE), steady);
     c3l_status status = be->error->status;
-    bool retries = !insists && !is_matrix_free(large) &&
-                   large->space.rows <= MOST_STATES_TO_RETRY && !steady->model.A.data &&
-                   (is_items_fault(status) || status == C3L_NO_DEVICE);
+    bool retries = !insists && !is_matrix_free(large) && large->space.rows <= MOST_QUICK_STATES &&
+                   !steady->model.A.data && (is_items_fault(status) || status == C3L_NO_DEVICE);
     if (retries)
         be->error->status = C3L_OK;
     else
@@ -127,7 +122,8 @@ bool solve_steady_reduced(backend *be, const c3l_options *options, c3l_steady *s
     return !retries;
 }
 
-/* A mode u of the small model is the direction weight^(-1/2) u of its states. */
+/* A mode u of the small model is the direction weight^(-1/2) u of its states. With no root of
+ * the large weight to map it by, it is given the length 1. */
 matrix leading_modes(backend *be, const c3l_steady *steady, int64_t count) {
     int64_t n = steady->model.states;
     matrix U = block(steady->U, 0, 0, n, count);
@@ -135,10 +131,14 @@ matrix leading_modes(backend *be, const c3l_steady *steady, int64_t count) {
         return U;
     matrix W = whitener(be, block(steady->model.weight, 0, 0, n, n));
     matrix weighted = product(be, block(steady->weight_root, 0, 0, n, n), U);
-    matrix modes =
-        in_users_states(be, steady->model, product(be, transposed(W), product(be, W, weighted)));
-    if (steady->model.reduced.units.data)
-        scale_rows(be, steady->model.reduced.units, modes, modes);
+    matrix directions = product(be, transposed(W), product(be, W, weighted));
+    matrix roots = steady->model.reduced.units;
+    collective alone = {0};
+    if (!roots.data)
+        normalize_columns(&(row_space){be, .parts = &alone}, directions);
+    matrix modes = in_users_states(be, steady->model, directions);
+    if (roots.data)
+        scale_rows(be, roots, modes, modes);
     return modes;
 }
 

@@ -4,6 +4,10 @@
 
 #include "capacity/steady.h"
 
+/* Up to this many states the dense method takes a minute or less. It then has the last word on any
+ * model that the sparse one refuses. */
+enum { MOST_QUICK_STATES = 2500 };
+
 /* Sets steady->model to such a model, held from steady->system, and solves it. False, with nothing
  * held and no error, where the dense method should serve instead. */
 bool solve_steady_reduced(backend *be, const c3l_options *options, c3l_steady *steady);

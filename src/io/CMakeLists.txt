@@ -1,9 +1,9 @@
 # What both the library and its .mat module are built from.
-add_library(c3l_io_shared OBJECT arrays.c elements.c entries.c failure.c texts.c variables.c)
+add_library(c3l_io_shared OBJECT arrays.c elements.c entries.c failure.c sparse.c texts.c variables.c)
 target_link_libraries(c3l_io_shared PRIVATE c3l_settings m)
 
 add_library(c3l_io STATIC
-  folder.c gzip.c missing.c npy.c npy_header.c paths.c replacement.c sink.c source.c
+  folder.c gzip.c missing.c npy.c npy_header.c paths.c replacement.c scipy_sparse.c sink.c source.c
   text/csv_cells.c text/csv_dialect.c text/csv_grid.c text/csv_header.c text/csv_matrix.c
   text/csv_table.c text/csv_write.c text/decimal.cpp text/lines.c text/market.c text/numbers.c
   text/octave.c text/octave_heading.c text/rounding.c)

@@ -120,6 +120,7 @@ double *array_allocate(io_array *array, io_shape shape, array_order order, io_er
 
 void io_array_free(io_array *array) {
     free((void *)array->view.data);
+    free(array->sparse.values);
     *array = (io_array){0};
 }
 

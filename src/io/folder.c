@@ -4,6 +4,7 @@
 #include "io/npy.h"
 #include "io/paths.h"
 #include "io/replacement.h"
+#include "io/scipy_sparse.h"
 #include "io/text/csv_matrix.h"
 #include "io/text/market.h"
 #include "io/text/octave.h"
@@ -25,7 +26,8 @@ static size_t stem_length(const char *name, const char *extensions) {
 }
 
 static size_t name_length(const char *file) {
-    return stem_length(file, path_has_extension(file, ".npy") ? ".npy" : ".csv .tsv .txt .mtx");
+    bool is_binary = path_has_extension(file, ".npy .npz");
+    return stem_length(file, is_binary ? ".npy .npz" : ".csv .tsv .txt .mtx");
 }
 
 /* Leaves out hidden files, such as the ._A.csv that macOS adds. */
@@ -33,15 +35,28 @@ static int is_array_file(const struct dirent *file) {
     return file->d_name[0] != '.' && name_length(file->d_name) > 0;
 }
 
+/* Any other .npz, such as an earlier run's output, is no matrix; one that does not open may be. */
+static bool is_other_archive(const char *path) {
+    io_error ignored;
+    io_source *archive = path_has_extension(path, ".npz") ? io_open(path, &ignored) : NULL;
+    bool is_other = archive && !scipy_is_sparse(archive);
+    io_close(archive);
+    return is_other;
+}
+
 static bool add_file(io_source *source, const char *name, io_error *error) {
-    source_entry *entry = source_add_entry(source, name, name_length(name), 0, error);
-    if (!entry)
-        return false;
+    char *path = NULL;
     const char *slash = source->path[strlen(source->path) - 1] == '/' ? "" : "/";
-    if (asprintf(&entry->file, "%s%s%s", source->path, slash, name) >= 0)
-        return true;
-    entry->file = NULL;
-    return out_of_memory(error);
+    if (asprintf(&path, "%s%s%s", source->path, slash, name) < 0)
+        return out_of_memory(error);
+    bool is_other = is_other_archive(path);
+    source_entry *entry =
+        is_other ? NULL : source_add_entry(source, name, name_length(name), 0, error);
+    if (entry)
+        entry->file = path;
+    else
+        free(path);
+    return entry || is_other;
 }
 
 static bool open_folder(io_source *source, io_error *error) {
@@ -55,10 +70,10 @@ static bool open_folder(io_source *source, io_error *error) {
         free(files[i]);
     }
     free((void *)files);
-    if (count == 0)
-        return REFUSE(error,
-                      "the folder has no .csv, .tsv, .txt, .npy or .mtx file; save one file a "
-                      "matrix in it (A.csv, C.csv and so on)");
+    if (is_listed && source->entry_count == 0)
+        return REFUSE(error, "the folder has no .csv, .tsv, .txt, .npy or .mtx file, nor a sparse "
+                             ".npz; save one file a "
+                             "matrix in it (A.csv, C.csv and so on)");
     return is_listed;
 }
 
@@ -88,11 +103,21 @@ static bool read_file(io_source *source, source_entry *entry, io_array *array, i
         return false;
     if (path_has_extension(entry->file, ".npy"))
         return read_npy(entry->file, NULL, array, NULL, error);
+    if (path_has_extension(entry->file, ".npz"))
+        return scipy_read_sparse(entry->file, NULL, array, error);
     if (stem_length(entry->file, ".mtx"))
         return market_read(entry->file, array, error);
     if (octave_is_text(entry->file))
         return octave_read_one(entry->file, entry->name, NULL, array, NULL, error);
     return csv_matrix_read(source, entry, array, error);
+}
+
+static bool read_sparse_shape(source_entry *entry, io_shape *shape, io_error *error) {
+    bool is_sparse = path_has_extension(entry->file, ".npz");
+    bool is_read = is_sparse ? scipy_read_sparse(entry->file, shape, NULL, error)
+                             : market_read_shape(entry->file, shape, &is_sparse, error);
+    entry->variable.kind = is_sparse ? VARIABLE_SPARSE : VARIABLE_DENSE;
+    return is_read;
 }
 
 static bool read_file_shape(io_source *source, source_entry *entry, io_shape *shape,
@@ -101,8 +126,8 @@ static bool read_file_shape(io_source *source, source_entry *entry, io_shape *sh
         return false;
     if (path_has_extension(entry->file, ".npy"))
         return read_npy(entry->file, shape, NULL, NULL, error);
-    if (stem_length(entry->file, ".mtx"))
-        return market_read_shape(entry->file, shape, error);
+    if (stem_length(entry->file, ".npz .mtx"))
+        return read_sparse_shape(entry, shape, error);
     if (octave_is_text(entry->file))
         return octave_read_one(entry->file, entry->name, shape, NULL, NULL, error);
     return csv_matrix_read_shape(source, entry, shape, error);

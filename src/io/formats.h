@@ -33,7 +33,7 @@ typedef struct format_reader {
     bool (*open)(io_source *source, io_error *error);
     /* Fails by REFUSE_KIND for an entry that is sound, but no array of numbers. */
     bool (*read_shape)(io_source *source, source_entry *entry, io_shape *shape, io_error *error);
-    /* On failure the caller frees whatever `array` was given. */
+    /* It may give a list of entries. On failure the caller frees whatever `array` was given. */
     bool (*read)(io_source *source, source_entry *entry, io_array *array, io_error *error);
     void (*close)(io_source *source);
     /* io_read_part, which is given only ranges that fit. It may be NULL. */
@@ -64,6 +64,8 @@ typedef struct format_writer {
     void (*discard)(void *state);
     /* As io_check_size; NULL if the format has no limit. */
     bool (*check_size)(int64_t numbers, io_error *error);
+    /* NULL if it has no sparse matrices. */
+    bool (*write_sparse)(void *state, const char *name, io_sparse matrix, io_error *error);
 } format_writer;
 
 /* Each is NULL, with the reason, if the format's library is missing. */

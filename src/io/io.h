@@ -24,12 +24,20 @@ typedef struct io_shape {
     int64_t extent[3];
 } io_shape;
 
+/* A matrix as a list of entries, counting from 0. Those of one position add up. */
+typedef struct io_sparse {
+    int64_t rows, columns, count;
+    double *values;
+    int32_t *row_of, *column_of;
+} io_sparse;
+
 typedef struct io_array {
     c3l_array view; /* float64 in host memory, in whatever order the file has; owned */
     /* How far rounding to the stored type or digits may have moved an entry x:
      * relative_error |x| + absolute_error. Both are 0 for float64, integers and exact text. */
     double relative_error, absolute_error;
-    bool from_table; /* from a .csv or .txt, which cannot tell a vector from a row or column */
+    bool from_table;  /* from a .csv or .txt, which cannot tell a vector from a row or column */
+    io_sparse sparse; /* in the view's place, from io_read_sparse; owned */
 } io_array;
 
 /* Lists the entries without reading them, so that one that is not asked for can be anything. */
@@ -56,6 +64,11 @@ enum { IO_NOT_NUMERIC = -1 };
 bool io_probe_shape(io_source *source, int64_t entry, io_shape *shape, io_error *error);
 /* Refuses values that are complex, not numbers or not finite, saying where. */
 bool io_read(io_source *source, int64_t entry, io_array *array, io_error *error);
+
+/* Whether the file has an entry as a sparse matrix, once its shape has been read. */
+bool io_is_sparse(const io_source *source, int64_t entry);
+/* As io_read, but it may give a list of entries in place of a view. */
+bool io_read_sparse(io_source *source, int64_t entry, io_array *array, io_error *error);
 
 typedef struct io_range {
     int64_t first, count;
@@ -100,7 +113,10 @@ bool io_check_size(const io_sink *sink, int64_t numbers, io_error *error);
 /* Takes a float64 host view of rank 0 to 3 and any strides; it may be freed on return. */
 bool io_write(io_sink *sink, const char *name, c3l_array view, io_error *error);
 
-/* The same for a file of any name, whose contents io_write_bytes writes. */
+/* Takes entries that are sorted by column and then by row, each position once. Only a .mat can. */
+bool io_write_sparse(io_sink *sink, const char *name, io_sparse matrix, io_error *error);
+
+/* As io_create, for a file of any name, whose contents io_write_bytes writes. */
 io_sink *io_create_plain(const char *path, io_error *error);
 bool io_write_bytes(io_sink *sink, const void *bytes, size_t size, io_error *error);
 

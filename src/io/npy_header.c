@@ -96,7 +96,8 @@ static bool refuse_objects(byte_stream stream, io_shape *shape, io_error *error)
         shape->rank = IO_NOT_NUMERIC;
     return REFUSE(error,
                   "it holds Python objects, not numbers; save a plain array, with .toarray() "
-                  "for a sparse matrix, .astype(str) for text, or else .astype(float)");
+                  "for a sparse matrix (or use scipy.sparse.save_npz, into a folder), .astype(str) "
+                  "for text, or else .astype(float)");
 }
 
 bool npy_read_header(byte_stream stream, npy_header *header, io_error *error) {

@@ -27,6 +27,9 @@ static bool list_members(io_source *source, zip_t *archive, io_error *error) {
             return false;
         if (strcmp(name, "arr_0.npy") == 0)
             source->advice = "name the arrays when saving: numpy.savez(file, A=A, C=C, ...)";
+        if (strcmp(name, "format.npy") == 0)
+            source->advice = "it is one sparse matrix; put one file a matrix into a folder (A.npz, "
+                             "C.npz and so on), and give the folder";
     }
     return true;
 }

@@ -101,8 +101,8 @@ static bool finish_npz(void *state, io_error *error) {
 }
 
 const format_writer *npz_writer(io_error *error) {
-    static const format_writer writer = {create_npz, write_npz,   write_npz_text,
-                                         finish_npz, discard_npz, NULL};
+    static const format_writer writer = {create_npz, write_npz, write_npz_text, finish_npz,
+                                         .discard = discard_npz};
     (void)error;
     return &writer;
 }

@@ -100,6 +100,16 @@ bool io_write(io_sink *sink, const char *name, c3l_array view, io_error *error) 
            fail_for_good(sink, name, error);
 }
 
+bool io_write_sparse(io_sink *sink, const char *name, io_sparse matrix, io_error *error) {
+    if (!sink->writer || !sink->writer->write_sparse)
+        return REFUSE(error,
+                      "%s: only a .mat holds several sparse matrices; end the name with .mat",
+                      sink->path);
+    return (begin_arrays(sink, error) &&
+            sink->writer->write_sparse(sink->state, name, matrix, error)) ||
+           fail_for_good(sink, name, error);
+}
+
 static FILE *open_draft(io_sink *sink, io_error *error) {
     FILE *file = begin_draft(sink, error) ? fopen(sink->file.temporary, "wbe") : NULL;
     if (!file && sink->file.temporary)

@@ -3,6 +3,7 @@
 #include "io/failure.h"
 #include "io/formats.h"
 #include "io/paths.h"
+#include "io/sparse.h"
 #include "io/text/numbers.h"
 #include "io/text/octave.h"
 
@@ -94,7 +95,7 @@ bool io_probe_shape(io_source *source, int64_t entry, io_shape *shape, io_error 
 static bool read_unchecked(io_source *source, int64_t entry, io_array *array, io_error *error) {
     source_entry *listed = &source->entries[entry];
     *array = (io_array){0};
-    if (source->reader->read(source, listed, array, error))
+    if (source->reader->read(source, listed, array, error) && sparse_expand(array, error))
         return true;
     io_array_free(array);
     return fail_at_entry(source, listed, error);
@@ -107,6 +108,21 @@ bool io_read(io_source *source, int64_t entry, io_array *array, io_error *error)
         return true;
     io_array_free(array);
     return fail_at_entry(source, &source->entries[entry], error);
+}
+
+bool io_is_sparse(const io_source *source, int64_t entry) {
+    return source->entries[entry].variable.kind == VARIABLE_SPARSE;
+}
+
+bool io_read_sparse(io_source *source, int64_t entry, io_array *array, io_error *error) {
+    source_entry *listed = &source->entries[entry];
+    *array = (io_array){0};
+    if (source->reader->read(source, listed, array, error) &&
+        (array->sparse.values ? sparse_check_finite(&array->sparse, error)
+                              : array_check_finite(array, error)))
+        return true;
+    io_array_free(array);
+    return fail_at_entry(source, listed, error);
 }
 
 bool io_read_part(io_source *source, int64_t entry, io_range range, io_array *array,

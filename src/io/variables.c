@@ -3,6 +3,8 @@
 #include "io/arrays.h"
 #include "io/failure.h"
 
+#include "io/sparse.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,12 +86,11 @@ static double element_at(stored_elements list, int64_t index) {
     return value;
 }
 
-bool expand_sparse(io_shape shape, stored_elements starts, stored_elements rows,
-                   stored_elements values, io_array *array, io_error *error) {
+bool take_columns(io_shape shape, stored_elements starts, stored_elements rows,
+                  stored_elements values, io_array *array, io_error *error) {
     if (shape.rank != 2 || starts.count != shape.extent[1] + 1 || element_at(starts, 0) != 0)
         return REFUSE(error, SIZES_DISAGREE);
-    double *dense = array_allocate(array, shape, COLUMN_MAJOR, error);
-    if (!dense)
+    if (!sparse_allocate(array, shape, rows.count, error))
         return false;
     for (int64_t j = 0, k = 0; j < shape.extent[1]; j++) {
         double end = element_at(starts, j + 1);
@@ -99,7 +100,7 @@ bool expand_sparse(io_shape shape, stored_elements starts, stored_elements rows,
             double row = element_at(rows, k);
             if (!(row >= 0 && row < (double)shape.extent[0]))
                 return REFUSE(error, SIZES_DISAGREE);
-            dense[(int64_t)row + j * shape.extent[0]] = element_at(values, k);
+            sparse_add(&array->sparse, (int64_t)row, j, element_at(values, k));
         }
     }
     return true;

@@ -28,8 +28,8 @@ typedef struct stored_elements {
 } stored_elements;
 
 /* Column j has entries starts[j] to starts[j + 1] - 1, and entry k lies in row rows[k]. */
-bool expand_sparse(io_shape shape, stored_elements starts, stored_elements rows,
-                   stored_elements values, io_array *array, io_error *error);
+bool take_columns(io_shape shape, stored_elements starts, stored_elements rows,
+                  stored_elements values, io_array *array, io_error *error);
 
 /* Appends a string to the list, without the spaces that pad it. */
 bool append_row(recoder *coder, const char *encoding, const void *bytes, size_t size,

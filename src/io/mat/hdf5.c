@@ -179,7 +179,7 @@ static bool read_sparse(hid_t group, int64_t file_size, io_shape shape, io_array
     bool is_read = read_list(group, "jc", file_size, &starts, error) &&
                    read_list(group, "ir", file_size, &rows, error) &&
                    read_list(group, "data", file_size, &values, error) &&
-                   expand_sparse(shape, starts, rows, values, array, error);
+                   take_columns(shape, starts, rows, values, array, error);
     free((void *)starts.bytes);
     free((void *)rows.bytes);
     free((void *)values.bytes);

@@ -95,8 +95,8 @@ static bool take_sparse(const mat_bytes *bytes, mat_heading heading, io_array *a
     /* MATLAB stores a logical value in one byte, and may tag it as a double all the same. */
     if (heading.is_logical && values.size <= rows.count)
         values.type = MAT_T_UINT8;
-    return expand_sparse(heading.variable.shape, contents_of(bytes, starts), rows,
-                         contents_of(bytes, values), array, error);
+    return take_columns(heading.variable.shape, contents_of(bytes, starts), rows,
+                        contents_of(bytes, values), array, error);
 }
 
 static bool take_dense(mat_bytes *bytes, mat_heading heading, io_array *array, io_error *error) {

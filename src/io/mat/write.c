@@ -75,6 +75,18 @@ static bool check_written(const mat_output *output, int status, io_error *error)
     return cannot_write(error, code);
 }
 
+/* Frees the variable, which is NULL if there was no memory for it. */
+static bool write_variable(mat_output *output, matvar_t *variable, int64_t size, io_error *error) {
+    if (!variable)
+        return out_of_memory(error);
+    output->expected_size += size;
+    errno = 0;
+    int status = Mat_VarWrite(output->file, variable, MAT_COMPRESSION_NONE);
+    bool is_written = check_written(output, status, error);
+    Mat_VarFree(variable);
+    return is_written;
+}
+
 /* The view's data are doubles or, for MAT_T_UTF16, characters. */
 static bool write_dense(mat_output *output, const char *name, c3l_array view, enum matio_types type,
                         io_error *error) {
@@ -84,13 +96,32 @@ static bool write_dense(mat_output *output, const char *name, c3l_array view, en
         dimensions[axis] = (size_t)view.shape[axis];
     matvar_t *variable = Mat_VarCreate(name, class, type, view.rank, dimensions, (void *)view.data,
                                        MAT_F_DONT_COPY_DATA);
-    if (!variable)
+    return write_variable(output, variable, variable_size(name, view, (int64_t)Mat_SizeOf(type)),
+                          error);
+}
+
+/* Its values are three elements: the rows, the columns' starts and the numbers. */
+static bool write_mat_sparse(void *state, const char *name, io_sparse matrix, io_error *error) {
+    int64_t size = variable_size(name, c3l_array_row_major(NULL, matrix.count, 1, 1), 8) +
+                   element_size(4 * matrix.count) + element_size(4 * (matrix.columns + 1));
+    if (!check_size(size, error))
+        return false;
+    mat_uint32_t *starts = calloc((size_t)matrix.columns + 1, sizeof *starts);
+    if (!starts)
         return out_of_memory(error);
-    output->expected_size += variable_size(name, view, (int64_t)Mat_SizeOf(type));
-    errno = 0;
-    int status = Mat_VarWrite(output->file, variable, MAT_COMPRESSION_NONE);
-    bool is_written = check_written(output, status, error);
-    Mat_VarFree(variable);
+    for (int64_t k = 0; k < matrix.count; k++)
+        starts[matrix.column_of[k] + 1]++;
+    for (int64_t j = 0; j < matrix.columns; j++)
+        starts[j + 1] += starts[j];
+    mat_uint32_t count = (mat_uint32_t)matrix.count;
+    mat_sparse_t columns = {count,        (mat_uint32_t *)matrix.row_of,    count,
+                            starts,       (mat_uint32_t)matrix.columns + 1, count,
+                            matrix.values};
+    size_t dimensions[] = {(size_t)matrix.rows, (size_t)matrix.columns};
+    matvar_t *variable = Mat_VarCreate(name, MAT_C_SPARSE, MAT_T_DOUBLE, 2, dimensions, &columns,
+                                       MAT_F_DONT_COPY_DATA);
+    bool is_written = write_variable(state, variable, size, error);
+    free(starts);
     return is_written;
 }
 
@@ -162,5 +193,5 @@ static void discard_mat(void *state) {
     finish_mat(state, &ignored);
 }
 
-const format_writer c3l_mat_writer = {create_mat, write_mat,   write_mat_text,
-                                      finish_mat, discard_mat, check_numbers};
+const format_writer c3l_mat_writer = {create_mat,  write_mat,     write_mat_text,  finish_mat,
+                                      discard_mat, check_numbers, write_mat_sparse};

@@ -1,6 +1,6 @@
 #include "io/text/market.h"
 
-#include "io/arrays.h"
+#include "io/sparse.h"
 #include "io/text/lines.h"
 #include "io/text/rounding.h"
 
@@ -137,8 +137,15 @@ static bool parse_value(market_file *file, double *value, io_error *error) {
     return true;
 }
 
+static void place(io_array *array, int64_t row, int64_t column, double value) {
+    if (array->sparse.values)
+        sparse_add(&array->sparse, row, column, value);
+    else
+        ((double *)array->view.data)[row + column * array->view.shape[0]] = value;
+}
+
 /* A sparse file's line sets `at`. Entries that repeat a position add up, as in SciPy. */
-static bool add_entry(market_file *file, position at, double *values, io_error *error) {
+static bool add_entry(market_file *file, position at, io_array *array, io_error *error) {
     int expected = (file->is_sparse ? 2 : 0) + (file->is_pattern ? 0 : 1);
     if (file->word_count == 0)
         return REFUSE(error, "it ends before the %lld entries that the header claims: " DAMAGED,
@@ -149,9 +156,9 @@ static bool add_entry(market_file *file, position at, double *values, io_error *
     double value = 0;
     if ((file->is_sparse && !parse_position(file, &at, error)) || !parse_value(file, &value, error))
         return false;
-    values[at.row + at.column * file->rows] += value;
+    place(array, at.row, at.column, value);
     if (file->mirror && at.row != at.column)
-        values[at.column + at.row * file->rows] += file->mirror * value;
+        place(array, at.column, at.row, file->mirror * value);
     return true;
 }
 
@@ -161,12 +168,12 @@ static position next_dense_position(const market_file *file, position at) {
     return (position){first_stored_row(file, at.column + 1), at.column + 1};
 }
 
-static bool read_entries(market_file *file, double *values, io_error *error) {
+static bool read_entries(market_file *file, io_array *array, io_error *error) {
     position at = {first_stored_row(file, 0), 0};
     for (int64_t i = 0; i < file->stored_count; i++, at = next_dense_position(file, at)) {
         if (!next_words(file, true, error))
             return false;
-        if (!add_entry(file, at, values, error))
+        if (!add_entry(file, at, array, error))
             return FAIL_AT_LINE(error, file->lines.number);
     }
     if (!next_words(file, true, error))
@@ -177,9 +184,16 @@ static bool read_entries(market_file *file, double *values, io_error *error) {
                        (long long)file->stored_count);
 }
 
-bool market_read_shape(const char *path, io_shape *shape, io_error *error) {
+static bool allocate_entries(const market_file *file, io_array *array, io_error *error) {
+    int64_t most = file->stored_count * (file->mirror ? 2 : 1);
+    return file->is_sparse ? sparse_allocate(array, matrix_shape(file), most, error)
+                           : array_allocate(array, matrix_shape(file), COLUMN_MAJOR, error) != NULL;
+}
+
+bool market_read_shape(const char *path, io_shape *shape, bool *is_sparse, io_error *error) {
     market_file file = {0};
     bool is_read = open_market(&file, path, error);
+    *is_sparse = file.is_sparse;
     *shape = matrix_shape(&file);
     lines_close(&file.lines);
     return is_read;
@@ -187,11 +201,9 @@ bool market_read_shape(const char *path, io_shape *shape, io_error *error) {
 
 bool market_read(const char *path, io_array *array, io_error *error) {
     market_file file = {0};
-    double *values = NULL;
-    if (open_market(&file, path, error) &&
-        (!file.is_complex || REFUSE_LINE(error, 1, COMPLEX_VALUES)))
-        values = array_allocate(array, matrix_shape(&file), COLUMN_MAJOR, error);
-    bool is_read = values && read_entries(&file, values, error);
+    bool is_read = open_market(&file, path, error) &&
+                   (!file.is_complex || REFUSE_LINE(error, 1, COMPLEX_VALUES)) &&
+                   allocate_entries(&file, array, error) && read_entries(&file, array, error);
     tally_set_rounding(&file.digits, array);
     lines_close(&file.lines);
     return is_read;

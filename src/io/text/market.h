@@ -4,7 +4,7 @@
 
 #include "io/io.h"
 
-bool market_read_shape(const char *path, io_shape *shape, io_error *error);
+bool market_read_shape(const char *path, io_shape *shape, bool *is_sparse, io_error *error);
 bool market_read(const char *path, io_array *array, io_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "io/text/octave.h"
 
-#include "io/arrays.h"
 #include "io/gzip.h"
+#include "io/sparse.h"
 #include "io/text/lines.h"
 #include "io/text/octave_heading.h"
 #include "io/text/rounding.h"
@@ -153,15 +153,19 @@ static bool take_entry(cursor *text, const octave_heading *heading, int64_t k, i
     return has_row != has_column || take_number(text, value, error);
 }
 
-static bool take_values(cursor *text, const octave_heading *heading, double *values,
-                        io_array *array, io_error *error) {
+static bool take_values(cursor *text, const octave_heading *heading, io_array *array,
+                        io_error *error) {
     digit_tally digits = {0};
     int64_t count = heading->stored_count / (heading->layout == TRIPLETS ? 3 : 1);
     for (int64_t k = 0, place = 0; k < count; k++) {
         number parsed;
         if (!take_entry(text, heading, k, &place, &parsed, error))
             return false;
-        values[place] = parsed.value;
+        int64_t rows = heading->variable.shape.extent[0];
+        if (array->sparse.values)
+            sparse_add(&array->sparse, place % rows, place / rows, parsed.value);
+        else
+            ((double *)array->view.data)[place] = parsed.value;
         tally_add(&digits, parsed);
     }
     if (heading->is_single)
@@ -185,13 +189,16 @@ static bool read_octave(io_source *source, source_entry *entry, io_array *array,
     octave_heading heading = take_heading(&text);
     if (!variable_check_real(heading.variable, error))
         return false;
-    double *values = array_allocate(array, heading.variable.shape, COLUMN_MAJOR, error);
-    if (!values)
+    io_shape shape = heading.variable.shape;
+    bool is_listed = heading.layout == TRIPLETS || heading.layout == DIAGONAL;
+    int64_t count = heading.stored_count / (heading.layout == TRIPLETS ? 3 : 1);
+    if (is_listed ? !sparse_allocate(array, shape, count, error)
+                  : !array_allocate(array, shape, COLUMN_MAJOR, error))
         return false;
     array->view = with_stack_first(array->view);
     if (heading.layout == RANGE)
-        fill_range(&heading, values);
-    return take_values(&text, &heading, values, array, error) || fail_at(source, text, error);
+        fill_range(&heading, (double *)array->view.data);
+    return take_values(&text, &heading, array, error) || fail_at(source, text, error);
 }
 
 static bool take_rows(cursor *text, const octave_heading *heading, recoder *coder, io_texts *texts,
@@ -254,9 +261,10 @@ bool octave_read_one(const char *path, const char *name, io_shape *shape, io_arr
     *source = (io_source){.reader = &octave_reader, .path = strdup(path)};
     bool is_open = source->path ? list_file(source, error) : out_of_memory(error);
     source_entry *entry = is_open ? choose_variable(source, name, error) : NULL;
-    bool is_read = entry && (!shape || variable_read_shape(source, entry, shape, error)) &&
-                   (!array || read_octave(source, entry, array, error)) &&
-                   (!texts || read_octave_texts(source, entry, texts, error));
+    bool is_read =
+        entry && (!shape || variable_read_shape(source, entry, shape, error)) &&
+        (!array || (read_octave(source, entry, array, error) && sparse_expand(array, error))) &&
+        (!texts || read_octave_texts(source, entry, texts, error));
     io_close(source);
     return is_read;
 }
