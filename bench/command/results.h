@@ -1,4 +1,4 @@
-/* A results file, as docs/c3l-bench.md describes it. */
+/* A results file, as docs/formats.md describes it. */
 #ifndef C3L_BENCH_COMMAND_RESULTS_H
 #define C3L_BENCH_COMMAND_RESULTS_H
 

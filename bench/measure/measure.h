@@ -1,5 +1,5 @@
 /* Times and checks one benchmark at one size. This folder sees the library's insides and the
- * command does not, so they meet in JSON: a result, as docs/c3l-bench.md describes it. */
+ * command does not, so they meet in JSON: a result, as docs/formats.md describes it. */
 #ifndef C3L_BENCH_MEASURE_MEASURE_H
 #define C3L_BENCH_MEASURE_MEASURE_H
 

@@ -1,4 +1,4 @@
-/* An agent as plain bytes. docs/agents.md specifies the format. */
+/* An agent as plain bytes. docs/formats.md specifies the format. */
 #include "agent/terms.h"
 #include "core/checksum.h"
 

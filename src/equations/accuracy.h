@@ -1,4 +1,4 @@
-/* How the solvers know that an answer is right. docs/numerics.md gives the reasoning. */
+/* How the solvers know that an answer is right. docs/methods.md gives the reasoning. */
 #ifndef C3L_EQUATIONS_ACCURACY_H
 #define C3L_EQUATIONS_ACCURACY_H
 

@@ -38,7 +38,8 @@ configure_file(c3l.pc.in c3l.pc @ONLY)
 set(made ${CMAKE_CURRENT_BINARY_DIR})
 install(FILES ${made}/c3lConfig.cmake ${made}/c3lConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES ${made}/c3l.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+              ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN *.py EXCLUDE)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME commands)

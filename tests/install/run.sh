@@ -35,11 +35,11 @@ dpkg-deb --extract packages/*.deb deb
 expect_case1 only_bound deb/usr/bin/c3l "${solve[@]}"
 
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
-read -ra flags <<<"$(pkg-config --cflags --libs c3l) -Wl,-rpath,$prefix/lib"
+read -ra flags <<<"$(pkg-config --cflags --libs c3l)"
 cc "$root/examples/bound.c" "${flags[@]}" -o by_pkg_config
 expect_case1 ./by_pkg_config
 # shellcheck disable=SC2016
-sed -n '/^```c$/,/^```$/{/^```/!p}' "$root/docs/library.md" >manual.c
+sed -n '/^```c$/,/^```$/{/^```/!p}' "$root/docs/languages.md" >manual.c
 cc manual.c "${flags[@]}" -o manual
 ./manual
 

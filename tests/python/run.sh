@@ -29,5 +29,5 @@ export PYTHONPATH=$build/python C3L_BUILD=$build OMP_NUM_THREADS=1
 "$python" -m pytest tests/python "${@:2}"
 for example in examples/python/*.py; do "$python" "$example"; done
 # shellcheck disable=SC2016
-sed -n '/^```python$/,/^```$/{/^```/!p}' docs/python.md | "$python"
+sed -n '/^```python$/,/^```$/{/^```/!p}' docs/languages.md | "$python"
 "$python" bench/der/run.py --short

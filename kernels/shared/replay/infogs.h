@@ -1,4 +1,4 @@
-/* Information-theoretic greedy selection, as docs/replay.md reads it from the slides. */
+/* Information-theoretic greedy selection, as docs/methods.md reads it from the slides. */
 #ifndef C3L_KERNELS_SHARED_REPLAY_INFOGS_H
 #define C3L_KERNELS_SHARED_REPLAY_INFOGS_H
 

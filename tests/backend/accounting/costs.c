@@ -1,5 +1,5 @@
 /* What the main jobs ask of a GPU once it is warm, from device arrays. With C3L_FULL_SIZE set, the
- * sizes are those of the table in docs/gpu.md, which takes a minute. */
+ * sizes are those of real jobs, which takes a minute. */
 #include "backend/rig/rig.h"
 #include "backend/stacks.h"
 #include "backend/workloads.h"
