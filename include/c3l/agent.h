@@ -25,7 +25,8 @@ typedef struct c3l_agent c3l_agent;
 typedef struct c3l_runner c3l_runner;
 typedef struct c3l_simulation c3l_simulation;
 
-/* Checks and copies `count` arrays in host memory, each under a name that the getters have.
+/* Checks and copies `count` arrays in host memory, each under a name that the getters have. They
+ * are listed as "stored_agent" in <c3l/results.h>, and are what an agent's .npz or .mat file holds.
  *   "G", "H", "W", "D"   Required. Matrices for a steady agent, and otherwise stacks with the item
  *                        first. An empty one needs no data.
  *   "states", "outputs", "predicted"
@@ -33,7 +34,8 @@ typedef struct c3l_simulation c3l_simulation;
  *                        matrices is padding, and must be zero. By default there is none.
  *   "losses"             A vector, or one number for all; 0 by default.
  *   "capacity_nats", "information_nats", "loss", "loss_bound", "fingerprint"
- *                        One number each, which is recorded unchecked; NaN by default. */
+ *                        One number each, which is recorded unchecked; NaN by default.
+ *   "checksum"           If given, it must be what c3l_agent_get_number gave for these values. */
 C3L_API c3l_status c3l_agent_create(c3l_context *context, c3l_agent_kind kind, int64_t count,
                                     const char *const *names, const c3l_array *arrays,
                                     c3l_agent **agent);
@@ -46,7 +48,7 @@ C3L_API c3l_status c3l_agent_get_number(const c3l_agent *agent, const char *name
 C3L_API c3l_status c3l_agent_get_array(const c3l_agent *agent, const char *name, c3l_array out);
 
 /* Sets *size to the length of the agent as plain bytes and, unless `bytes` is NULL, writes it
- * there; that fails if `capacity` is less. */
+ * there; that fails if `capacity` is less. In a file named .c3l, the command and Python read it. */
 C3L_API c3l_status c3l_agent_save(const c3l_agent *agent, void *bytes, int64_t capacity,
                                   int64_t *size);
 

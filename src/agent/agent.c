@@ -11,6 +11,7 @@ c3l_agent *agent_new(c3l_context *context, c3l_agent_kind kind) {
         made->context = context_retain(context);
         made->references = 1;
         made->kind = kind;
+        made->representation = &LINEAR_GAUSSIAN;
         made->record = (agent_record){NAN, NAN, NAN, NAN, NAN};
     }
     return made;
@@ -46,7 +47,7 @@ static int64_t term_entries(agent_sizes sizes, agent_term term) {
 }
 
 static bool allocate_part(c3l_context *context, agent_part *part) {
-    int64_t doubles = 2; /* an item's loss, and room for its states */
+    int64_t doubles = 2; /* an item's loss, and its number of states */
     for (agent_term term = 0; term < AGENT_TERMS; term++)
         doubles += term_entries(part->sizes, term);
     job work = {part->count, doubles, .doubles = (double)part->count * (double)doubles};
@@ -66,7 +67,7 @@ static bool allocate_part(c3l_context *context, agent_part *part) {
 }
 
 /* The list doubles whenever its length is a power of two. */
-static bool make_room_for_part(c3l_agent *agent) {
+static bool reserve_part(c3l_agent *agent) {
     size_t count = (size_t)agent->part_count;
     if (count & (count - 1))
         return true;
@@ -80,7 +81,7 @@ static bool make_room_for_part(c3l_agent *agent) {
 
 agent_part *agent_add_part(c3l_agent *agent, int64_t count, agent_sizes sizes) {
     agent_part part = {.count = count, .sizes = sizes};
-    if (!agent || !make_room_for_part(agent) || !allocate_part(agent->context, &part))
+    if (!agent || !reserve_part(agent) || !allocate_part(agent->context, &part))
         return NULL;
     agent->items += count;
     agent->parts[agent->part_count] = part;

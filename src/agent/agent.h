@@ -1,4 +1,4 @@
-/* An agent's insides, and how a design makes one within a call:
+/* An agent's structure, and how a design makes one within a call:
  *
  *     c3l_agent *made = agent_new(context, kind);
  *     agent_part *part = agent_add_part(made, count, sizes);       as many as it needs
@@ -10,12 +10,19 @@
 #ifndef C3L_AGENT_AGENT_H
 #define C3L_AGENT_AGENT_H
 
+#include "agent/linear_gaussian.h"
 #include "core/context.h"
 #include "linalg/algebra.h"
 
 #include <c3l/agent.h>
 
-typedef enum agent_term { AGENT_G, AGENT_H, AGENT_W, AGENT_D, AGENT_TERMS } agent_term;
+#define TERM_ID(name, ...) AGENT_##name,
+#define TERM_ROWS(name, rows, cols, description, sizes) (sizes).rows,
+#define TERM_COLS(name, rows, cols, description, sizes) (sizes).cols,
+typedef enum agent_term { LINEAR_GAUSSIAN_TERMS(TERM_ID, ) AGENT_TERMS } agent_term;
+
+/* States and outputs are within C3L_MAX_DIMENSION, but a sparse system has more to predict. */
+enum { MOST_PREDICTED = INT32_MAX };
 
 typedef struct agent_sizes {
     int64_t states, outputs, predicted;
@@ -31,7 +38,7 @@ typedef struct agent_part {
     int32_t *states; /* of each item */
 } agent_part;
 
-/* As c3l_agent_get_number describes them; NaN until they are set. */
+/* In the order of agent/fields.h, which describes them; NaN until they are set. */
 typedef struct agent_record {
     double capacity_nats, information_nats, loss, loss_bound;
     double fingerprint; /* from model/fingerprint.h */
@@ -41,6 +48,7 @@ struct c3l_agent {
     c3l_context *context;
     int64_t references; /* its runners and simulations hold it too */
     c3l_agent_kind kind;
+    const struct representation *representation;
     int64_t items, part_count;
     agent_part *parts; /* just one, unless it is a fleet */
     agent_record record;
@@ -70,11 +78,11 @@ agent_sizes agent_largest(const c3l_agent *agent);
 agent_sizes agent_totals(const c3l_agent *agent);
 
 static inline int64_t term_rows(agent_sizes sizes, agent_term term) {
-    return term == AGENT_D ? sizes.predicted : sizes.states;
+    return (const int64_t[]){LINEAR_GAUSSIAN_TERMS(TERM_ROWS, sizes)}[term];
 }
 
 static inline int64_t term_cols(agent_sizes sizes, agent_term term) {
-    return term == AGENT_H ? sizes.outputs : sizes.states;
+    return (const int64_t[]){LINEAR_GAUSSIAN_TERMS(TERM_COLS, sizes)}[term];
 }
 
 /* One item's term with its padding, as a host matrix; take a `block` of it for fewer states. */

@@ -1,5 +1,5 @@
 /* An agent as plain bytes. docs/formats.md specifies the format. */
-#include "agent/terms.h"
+#include "agent/representation.h"
 #include "core/checksum.h"
 
 #include <c3l/fleet.h>
@@ -111,7 +111,7 @@ static int64_t read_part(const unsigned char *bytes, int64_t left, c3l_agent *ma
     if (!is_between(1, header.count, most) ||
         !is_between(0, header.sizes.states, C3L_MAX_DIMENSION) ||
         !is_between(1, header.sizes.outputs, C3L_MAX_DIMENSION) ||
-        !is_between(1, header.sizes.predicted, C3L_MAX_DIMENSION) ||
+        !is_between(1, header.sizes.predicted, MOST_PREDICTED) ||
         header.count > left / item_bytes(header.sizes))
         return 0;
     agent_part *part = agent_add_part(made, header.count, header.sizes);
@@ -155,7 +155,7 @@ c3l_status c3l_agent_load(c3l_context *context, const void *bytes, int64_t size,
         if (!read_parts(bytes, header, made))
             fail(cpu->error, C3L_INVALID_DATA,
                  "the agent is damaged: its sizes contradict each other");
-        require_sound_agent(cpu, made);
+        made->representation->require_valid(cpu, made);
     }
     return agent_call_end(context, made, agent);
 }

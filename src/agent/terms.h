@@ -5,10 +5,6 @@
 #include "agent/agent.h"
 #include "linalg/batched.h"
 
-static inline const char *term_name(agent_term term) {
-    return (const char *const[]){"G", "H", "W", "D"}[term];
-}
-
 /* In host memory, for the CPU back end. */
 static inline matrices term_matrices(const agent_part *part, agent_term term) {
     int64_t rows = term_rows(part->sizes, term);
@@ -29,9 +25,5 @@ static inline backend *enter_host(c3l_context *context) {
     context->latest = latest;
     return &context->cpu;
 }
-
-/* Fails unless every number is finite, every W is a covariance and all padding is zero. It must be
- * called on the CPU back end. */
-void require_sound_agent(backend *cpu, const c3l_agent *agent);
 
 #endif

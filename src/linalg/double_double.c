@@ -119,3 +119,17 @@ double_double dd_fine_product(backend *be, double_double A, double_double B) {
     dd_add_fine_product(be, 1, A, B, C);
     return C;
 }
+
+void dd_divide(backend *be, matrix L, matrix inverse, double_double B) {
+    enum { CORRECTIONS = 2 };
+    int64_t start = mark(be);
+    double_double Y = dd_copy(be, product(be, inverse, B.high));
+    double_double E = dd_copy(be, B.high);
+    for (int pass = 0; pass < CORRECTIONS; pass++) {
+        dd_assign(be, B, E);
+        dd_add_fine_product(be, -1, exactly(L), Y, E);
+        dd_add(be, 1, product(be, inverse, E.high), Y);
+    }
+    dd_assign(be, Y, B);
+    release_to(be, start);
+}

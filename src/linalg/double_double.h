@@ -38,4 +38,7 @@ double_double dd_fine_product(backend *be, double_double A, double_double B);
 void dd_add_fine_product(backend *be, double sign, double_double A, double_double B,
                          double_double C);
 
+/* B = L^-1 B, by refinement from a rounded inverse of L. */
+void dd_divide(backend *be, matrix L, matrix inverse, double_double B);
+
 #endif

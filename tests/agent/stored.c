@@ -66,7 +66,7 @@ Test(stored, arrays_and_bytes_give_back_what_was_given) {
     cr_expect_eq(agent_number(agent, "total_states"), 3);
     cr_expect(isnan(agent_number(agent, "loss")));
     expect_refusal(c3l_agent_get_array(agent, "G", dense_view(items[2].G)), C3L_INVALID_ARGUMENT,
-                   "room for 3 matrices of 2 by 2");
+                   "must hold 3 matrices of 2 by 2");
     expect_refusal(c3l_agent_save(agent, stored.bytes, 10, &stored.size), C3L_INVALID_ARGUMENT,
                    "capacity is 10");
 }

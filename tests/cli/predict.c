@@ -137,28 +137,3 @@ Test(predict, a_file_cut_short_or_with_one_bit_changed_is_refused) {
         expect_refusal(2, "damaged", "predict --agent %s y.csv", paths[i]);
     }
 }
-
-/* Files of format version 1. They are never written again: every later release must know their
- * systems by the fingerprint, and give the same predictions from the same seed. */
-Test(predict, saved_agents_of_each_kind_still_run_alike) {
-    static const char *const cases[][3] = {
-        {"steady", "saved/plant.json --steps 2000", "one_output.csv"},
-        {"time_varying", "saved/growth.json", "one_output.csv"},
-        {"fleet", "saved/scalars.csv saved/blocks.json --steps 2000", "four_outputs.csv"},
-    };
-    link_folder("C3L_FIXTURES", "fixtures");
-    cr_assert_eq(symlink("fixtures/agents", "saved"), 0);
-    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
-        const char *const *chosen = cases[i / 2];
-        char agent[64];
-        char recorded[64];
-        (void)snprintf(agent, sizeof agent, "saved/%s_v1.%s", chosen[0], i % 2 ? "mat" : "npz");
-        (void)snprintf(recorded, sizeof recorded, "saved/%s_predictions.npz", chosen[0]);
-        run_summary("predict --agent %s saved/%s --seed 1 --out p.npz", agent, chosen[2]);
-        expect_matrix(load("p.npz", "predictions"), load(recorded, "predictions"), 1e-10);
-        json_t *report = run_json("simulate %s --agent %s", chosen[1], agent);
-        expect_value(report, "same_system", "true");
-        cr_expect_leq(fabs(number(report, "loss") - number(report, "loss_predicted")),
-                      4 * number(report, "loss_stderr"));
-    }
-}

@@ -342,7 +342,7 @@ Test(random_agents, autoregressions) {
     for (int number = 0; number < share_of_systems(0.15); number++) {
         uint64_t seed = seed_of(number);
         weighted_plant given = random_autoregression(&seed);
-        try_steady_agent(number, given, random_capacity(number, given.weight.rows, &seed), false,
+        try_steady_agent(number, given, random_capacity(number, given.weight.rows, &seed), true,
                          &counts);
     }
     report(counts, 0.02);
@@ -353,9 +353,9 @@ Test(random_agents, repeated_roots_at_one_bit) {
     const double five[] = {4.75, -9.025, 8.57375, -4.07253125, 0.7737809375};
     const double three[] = {2.997, -2.994003, 0.997002999};
     tally counts = {0};
-    expect_near(try_steady_agent(5, autoregression(5, five), M_LN2, false, &counts).loss, 8.998e10,
+    expect_near(try_steady_agent(5, autoregression(5, five), M_LN2, true, &counts).loss, 8.998e10,
                 1e-3);
-    expect_near(try_steady_agent(3, autoregression(3, three), M_LN2, false, &counts).loss,
+    expect_near(try_steady_agent(3, autoregression(3, three), M_LN2, true, &counts).loss,
                 1.40695428e14, 1e-3);
     report(counts, 0);
 }

@@ -17,29 +17,12 @@ static const double JITTER = 1e-12;
 static const double TOLERANCE = 1e-9, MOST_CANCELLATION = 1e4;
 
 /* The process in y, where x = basis y, and the covariance of y. */
-typedef struct whitened {
+typedef struct whitened_process {
     process y;
     matrix basis, inverse, P;
-} whitened;
+} whitened_process;
 
-/* B = T^-1 B, from a rounded inverse and two steps of iterative refinement. */
-static void dd_divide(backend *be, matrix T, matrix inverse, double_double B) {
-    int64_t start = mark(be);
-    double_double residual = dd_copy(be, B.high);
-    matrix correction = scratch_like(be, B.high);
-    dd_assign(be, B, residual);
-    fill(be, 0, B.high);
-    fill(be, 0, B.low);
-    for (int step = 0; step < 3; step++) {
-        if (step > 0)
-            dd_add_fine_product(be, -1, exactly(T), exactly(correction), residual);
-        gemm(be, 1, inverse, residual.high, 0, correction);
-        dd_add(be, 1, correction, B);
-    }
-    release_to(be, start);
-}
-
-static void whiten(backend *be, const whitened *w) {
+static void whiten(backend *be, const whitened_process *w) {
     int64_t start = mark(be);
     matrix T = triangular_root(be, w->P, JITTER);
     matrix inverse = triangular_inverse(be, T);
@@ -66,7 +49,7 @@ static verdict solve_scaled(backend *be, double factor, matrix A, matrix Q, matr
 /* Round-off moves clustered poles far, even past the unit circle. A damped F has a covariance that
  * is easier to find, and whitened by that F is nearer to normal. So the damping is lifted by steps,
  * until F can be solved or its unstable pole stays where it is. */
-static outcome solve_covariance(backend *be, const whitened *w) {
+static outcome solve_covariance(backend *be, const whitened_process *w) {
     double radius = 0;
     for (int k = 0;; k++) {
         int64_t start = mark(be);
@@ -85,12 +68,13 @@ static outcome solve_covariance(backend *be, const whitened *w) {
     }
 }
 
-static whitened unwhitened(backend *be, process given) {
+static whitened_process unwhitened(backend *be, process given) {
     int64_t n = given.F.high.rows;
-    return (whitened){given, scratch_identity(be, n), scratch_identity(be, n), scratch(be, n, n)};
+    return (whitened_process){given, scratch_identity(be, n), scratch_identity(be, n),
+                              scratch(be, n, n)};
 }
 
-static outcome take_root(backend *be, const whitened *w, matrix root) {
+static outcome take_root(backend *be, const whitened_process *w, matrix root) {
     matrix L = scratch_like(be, w->P);
     root_each(be, split_rows(w->P, 1), split_rows(L, 1));
     gemm(be, 1, w->basis, L, 0, root);
@@ -116,7 +100,7 @@ static bool is_ill_conditioned(backend *be, matrix P) {
 
 outcome process_root(backend *be, matrix F, matrix N, matrix root) {
     int64_t start = mark(be);
-    whitened w = unwhitened(be, (process){.F = dd_copy(be, F), .N = dd_copy(be, N)});
+    whitened_process w = unwhitened(be, (process){.F = dd_copy(be, F), .N = dd_copy(be, N)});
     outcome found = solve_covariance(be, &w);
     for (int k = 0; k < MOST_WHITENINGS && found == SOLVED && is_ill_conditioned(be, w.P); k++) {
         whiten(be, &w);
@@ -136,7 +120,8 @@ static void loss_matrix(backend *be, process y, matrix Z) {
 }
 
 /* Whitens until P, Z and O, as `lag_discount` has them, give the loss without cancellation. */
-static outcome solve_gramians(backend *be, const whitened *w, int64_t steps, matrix Z, matrix O) {
+static outcome solve_gramians(backend *be, const whitened_process *w, int64_t steps, matrix Z,
+                              matrix O) {
     for (int k = 0;; k++) {
         outcome found = solve_covariance(be, w);
         if (found != SOLVED)
@@ -155,7 +140,7 @@ static outcome solve_gramians(backend *be, const whitened *w, int64_t steps, mat
 
 /* A step rounds x_i by a variance of about eps^2 / 8 times the sum over j of F_ij^2 P_jj, and each
  * unit of that adds O_ii to the loss. `squares` holds the F_ij^2. */
-static double round_off_loss(backend *be, const whitened *w, matrix squares, matrix O,
+static double round_off_loss(backend *be, const whitened_process *w, matrix squares, matrix O,
                              matrix root) {
     matrix variances = scratch_copy(be, diagonal(quadratic_form(be, root, no_matrix())));
     matrix gains = diagonal(quadratic_form(be, transposed(w->inverse), O));
@@ -165,7 +150,7 @@ static double round_off_loss(backend *be, const whitened *w, matrix squares, mat
 
 loss_moments process_moments(backend *be, process given, int64_t steps, matrix root) {
     int64_t start = mark(be);
-    whitened w = unwhitened(be, given);
+    whitened_process w = unwhitened(be, given);
     matrix Z = scratch_like(be, w.P), O = scratch_like(be, w.P), squares = scratch_like(be, w.P);
     multiply_entries(be, given.F.high, given.F.high, squares);
     loss_moments found = {.outcome = solve_gramians(be, &w, steps, Z, O)};

@@ -89,9 +89,10 @@ static void take_steps(backend *be, const rollout *task, window now, const signa
     recur(be, systems.A, columns_each(ws->theta, 0, now.runs + cols), now.runs);
     multiply_each(be, 1, systems.R_root, draws_of(be, task, NOISE_OF_OUTPUT, now, ws->draws), 0, Y);
     multiply_each(be, 1, systems.C, theta, 1, Y);
-    step_agents(be, agents_at_step(task->agent, task->items.agents, now.first_step), Y,
-                draws_of(be, task, NOISE_OF_AGENT, now, ws->draws),
-                columns_each(ws->S, 0, now.runs + cols), columns_each(ws->predictions, 0, cols));
+    task->agent->representation->step(
+        be, agents_at_step(task->agent, task->items.agents, now.first_step), Y,
+        draws_of(be, task, NOISE_OF_AGENT, now, ws->draws), columns_each(ws->S, 0, now.runs + cols),
+        columns_each(ws->predictions, 0, cols));
 }
 
 /* Leaves e' weight e for each step of each run in `host_losses`. */

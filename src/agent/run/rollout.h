@@ -2,7 +2,7 @@
 #ifndef C3L_AGENT_RUN_ROLLOUT_H
 #define C3L_AGENT_RUN_ROLLOUT_H
 
-#include "agent/run/stationary.h"
+#include "agent/representation.h"
 
 enum { MOST_POINTS = 1000, MOST_TRACED = 4 };
 

@@ -1,5 +1,5 @@
 /* Runs an agent over a caller's observations. */
-#include "agent/run/stepping.h"
+#include "agent/representation.h"
 #include "core/results.h"
 #include "core/stacks.h"
 
@@ -26,7 +26,7 @@ static job runner_job(const c3l_agent *agent, int64_t streams) {
         terms += (double)part->count * (double)part->sizes.states *
                  (double)(3 * part->sizes.states + part->sizes.outputs + part->sizes.predicted);
     work.doubles = terms + (double)work.rows * (double)streams;
-    /* Of a few steps: a GPU pays only if each one is long beside the trip there and back. */
+    /* Of a few steps: a GPU pays only if a step takes longer than its transfers. */
     work.flops = 20 * terms * (double)streams /
                  (agent->kind == C3L_AGENT_TIME_VARYING ? (double)agent->items : 1);
     return work;
@@ -54,7 +54,7 @@ static void take_memory(backend *be, c3l_runner *made) {
     for (int64_t i = 0; made->parts && i < agent->part_count; i++) {
         batch_layout layout = layout_for(agent, &agent->parts[i], agent->parts[i].count);
         layout.take = lasting;
-        made->parts[i] = load_agents(be, &agent->parts[i], 0, layout);
+        made->parts[i] = agent->representation->load(be, &agent->parts[i], 0, layout);
     }
 }
 
@@ -194,11 +194,12 @@ static void step_parts(backend *be, const c3l_runner *runner, int64_t first_step
     for (int64_t i = 0; i < agent->part_count; i++) {
         int64_t count = acting_items(agent, &agent->parts[i]);
         agent_sizes sizes = agent->parts[i].sizes;
-        step_agents(be, agents_at_step(agent, runner->parts[i], first_step),
-                    next_rows(runner->Y, &rows[0], count, sizes.outputs, cols),
-                    next_rows(runner->draws, &rows[1], count, sizes.states, cols),
-                    next_rows(runner->S, &rows[2], count, sizes.states, runner->streams + cols),
-                    next_rows(runner->predictions, &rows[3], count, sizes.predicted, cols));
+        agent->representation->step(
+            be, agents_at_step(agent, runner->parts[i], first_step),
+            next_rows(runner->Y, &rows[0], count, sizes.outputs, cols),
+            next_rows(runner->draws, &rows[1], count, sizes.states, cols),
+            next_rows(runner->S, &rows[2], count, sizes.states, runner->streams + cols),
+            next_rows(runner->predictions, &rows[3], count, sizes.predicted, cols));
     }
 }
 

@@ -105,7 +105,7 @@ rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_p
         task.items.layout.side += states - task.predicted;
     batch_layout of_agents = task.items.layout;
     of_agents.count = agent->kind == C3L_AGENT_FLEET ? count : agent->items;
-    task.items.agents = load_agents(be, part, first, of_agents);
+    task.items.agents = agent->representation->load(be, part, first, of_agents);
     if (states > task.predicted) {
         matrices D = take_each(be, of_agents, states, part->sizes.states);
         fill_each(be, 0, D);
@@ -148,8 +148,8 @@ void roll_out_stationary(backend *be, rollout *task, tally *sums) {
     int64_t size = task->items.agents.G.rows + task->items.systems.A.rows;
     int64_t item = -1;
     task->start = take_each(be, task->items.layout, size, size);
-    loss_moments found =
-        stationary_pairs(be, task->items, task->steps, task->runs, task->start, &item);
+    loss_moments found = task->agent->representation->stationary_loss(
+        be, task->items, task->steps, task->runs, task->start, &item);
     if (found.outcome == UNSTABLE)
         blame_item(be, task, sums, item, C3L_UNSTABLE,
                    "A or the agent's G is not stable, so there is no steady loss to measure");

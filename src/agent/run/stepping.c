@@ -17,24 +17,6 @@ batch_layout layout_for(const c3l_agent *agent, const agent_part *part, int64_t 
     return (batch_layout){count, agent->kind == C3L_AGENT_FLEET ? side : INT64_MAX, scratch};
 }
 
-static matrices load_agent_term(backend *be, const agent_part *part, agent_term term, int64_t first,
-                                batch_layout layout) {
-    matrices X = take_each(be, layout, term_rows(part->sizes, term), term_cols(part->sizes, term));
-    load_each(be, term_name(term), stack_part(term_array(part, term), first, layout.count), X);
-    return X;
-}
-
-agent_stack load_agents(backend *be, const agent_part *part, int64_t first, batch_layout layout) {
-    agent_stack loaded = {.G = load_agent_term(be, part, AGENT_G, first, layout),
-                          .H = load_agent_term(be, part, AGENT_H, first, layout),
-                          .W_root = take_each(be, layout, part->sizes.states, part->sizes.states),
-                          .D = load_agent_term(be, part, AGENT_D, first, layout)};
-    matrices W = load_agent_term(be, part, AGENT_W, first, layout);
-    root_each(be, W, loaded.W_root);
-    discard_each(be, W);
-    return loaded;
-}
-
 void discard_agents(backend *be, agent_stack loaded) {
     discard_each(be, loaded.G);
     discard_each(be, loaded.H);
@@ -59,14 +41,4 @@ void recur(backend *be, matrices F, matrices X, int64_t runs) {
     for (int64_t next = runs; next < X.cols; next += runs)
         multiply_each(be, 1, F, columns_each(X, next - runs, runs), 1, columns_each(X, next, runs));
     copy_each(be, columns_each(X, X.cols - runs, runs), columns_each(X, 0, runs));
-}
-
-void step_agents(backend *be, agent_stack agents, matrices Y, matrices draws, matrices S,
-                 matrices predictions) {
-    int64_t runs = S.cols - Y.cols;
-    matrices next = columns_each(S, runs, Y.cols);
-    multiply_each(be, 1, agents.W_root, draws, 0, next);
-    multiply_each(be, 1, agents.H, Y, 1, next);
-    recur(be, agents.G, S, runs);
-    multiply_each(be, 1, agents.D, next, 0, predictions);
 }

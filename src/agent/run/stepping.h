@@ -36,7 +36,6 @@ int64_t padded_states(const c3l_agent *agent);
 /* The layout of the matrices and signals of `count` items of a part. */
 batch_layout layout_for(const c3l_agent *agent, const agent_part *part, int64_t count);
 
-agent_stack load_agents(backend *be, const agent_part *part, int64_t first, batch_layout layout);
 void discard_agents(backend *be, agent_stack loaded);
 agent_stack agents_at_step(const c3l_agent *agent, agent_stack loaded, int64_t step);
 
@@ -46,9 +45,5 @@ int64_t columns_at_a_time(const backend *be, int64_t count, int64_t size);
 /* The first `runs` columns of X are a state, and each later step holds its own input. Adds F times
  * the step before to each, and copies the last to the front, for the steps that follow. */
 void recur(backend *be, matrices F, matrices X, int64_t runs);
-
-/* S has one step more than Y, `draws` and `predictions`, as `recur` takes it. */
-void step_agents(backend *be, agent_stack agents, matrices Y, matrices draws, matrices S,
-                 matrices predictions);
 
 #endif

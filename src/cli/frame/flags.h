@@ -23,6 +23,7 @@ typedef enum file_role {
     WRITES_NOTHING,
     WRITES_ARRAYS, /* .npz or .mat */
     WRITES_TABLE,  /* those or .csv */
+    WRITES_AGENT,  /* .c3l, .npz or .mat */
     WRITES_BYTES,  /* any name */
     UPDATES_BYTES  /* the same, but read first, and so by one run at a time */
 } file_role;

@@ -60,6 +60,12 @@ static bool release(cli_job *job, bool succeeded, const io_error *error) {
 
 static bool open_one(cli_job *job, const char *path, file_role role) {
     assert(sink_count < MAX_OUTPUTS);
+    if (role == WRITES_AGENT &&
+        (path_has_extension(path, ".npz") || path_has_extension(path, ".mat")))
+        role = WRITES_ARRAYS;
+    else if (role == WRITES_AGENT && !path_has_extension(path, ".c3l"))
+        return fail(&job->why, EXIT_INVALID,
+                    "%s: unknown output format; end the name with .c3l, .npz or .mat", path);
     io_error error;
     interrupt_hold();
     io_sink *sink = role == WRITES_ARRAYS  ? io_create(path, &error)

@@ -11,64 +11,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-const flag_spec FLAG_AGENT = {"agent", "FILE", .help = "The agent's .npz or .mat file"};
-const flag_spec FLAG_AGENT_OUT = {"agent", "FILE", "Write the agent to a .npz or .mat file",
-                                  .writes = WRITES_ARRAYS};
+const flag_spec FLAG_AGENT = {"agent", "FILE", .help = "The agent's .c3l, .npz or .mat file"};
+const flag_spec FLAG_AGENT_OUT = {"agent", "FILE", "Write the agent to a .c3l, .npz or .mat file",
+                                  .writes = WRITES_AGENT};
 
 #define NOT_AN_AGENT                                                                               \
     "give a file from 'c3l solve --agent', 'horizon --agent' or 'allocate --agents'"
 
-typedef enum field_form { MATRIX, PER_ITEM, NUMBER } field_form;
-
-/* What the library gives and takes under the same names. The order is part of the checksum. */
-static const struct field {
-    const char *name;
-    field_form form;
-    const char *rows, *columns;
-} FIELDS[] = {
-    {"G", MATRIX, "states", "states"}, {"H", MATRIX, "states", "outputs"},
-    {"W", MATRIX, "states", "states"}, {"D", MATRIX, "predicted", "states"},
-    {"states", .form = PER_ITEM},      {"outputs", .form = PER_ITEM},
-    {"predicted", .form = PER_ITEM},   {"losses", .form = PER_ITEM},
-    {"capacity_nats", .form = NUMBER}, {"information_nats", .form = NUMBER},
-    {"loss", .form = NUMBER},          {"loss_bound", .form = NUMBER},
-    {"fingerprint", .form = NUMBER},
-};
-enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };
+/* The library lists what a file of arrays holds as the results of this object. */
+#define STORED "stored_agent"
+enum { MOST_FIELDS = 32 };
 
 static const char *const KIND_NAMES[] = {[C3L_AGENT_STEADY] = "steady",
                                          [C3L_AGENT_FLEET] = "fleet",
                                          [C3L_AGENT_TIME_VARYING] = "time-varying"};
-
-/* A change to any one word changes the result, as each step is one-to-one. */
-static uint64_t checksum_mix(uint64_t sum, uint64_t word) {
-    sum = (sum ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    return sum ^ (sum >> 32);
-}
-
-static uint64_t checksum_add(uint64_t sum, int field, c3l_array view) {
-    enum { CHUNK = 512 };
-    int64_t count = shape_count(shape_of(view));
-    sum = checksum_mix(checksum_mix(sum, (uint64_t)field + 1), (uint64_t)count);
-    for (int64_t first = 0; first < count; first += CHUNK) {
-        double values[CHUNK];
-        int64_t length = count - first < CHUNK ? count - first : CHUNK;
-        view_gather(view, ROW_MAJOR, first, length, values);
-        for (int64_t i = 0; i < length; i++) {
-            /* A program that saves the file again may not keep the sign of 0 or of NaN. */
-            double value = isnan(values[i]) ? INFINITY : values[i] + 0.0;
-            uint64_t word = 0;
-            memcpy(&word, &value, sizeof word);
-            sum = checksum_mix(sum, word);
-        }
-    }
-    return sum;
-}
-
-/* A whole number that a float64 holds exactly. */
-static double checksum_value(uint64_t sum) {
-    return (double)(sum >> 16);
-}
 
 double agent_number(const c3l_agent *agent, const char *name) {
     double value = NAN;
@@ -85,57 +41,71 @@ json_t *report_design(const c3l_agent *agent) {
     return about;
 }
 
-static io_shape field_shape(const c3l_agent *agent, const struct field *field) {
-    int64_t items = (int64_t)agent_number(agent, "items");
-    if (field->form != MATRIX)
-        return (io_shape){field->form == PER_ITEM, {items}};
-    int64_t rows = (int64_t)agent_number(agent, field->rows);
-    int64_t columns = (int64_t)agent_number(agent, field->columns);
-    return agent_number(agent, "kind") == C3L_AGENT_STEADY ? (io_shape){2, {rows, columns}}
-                                                           : (io_shape){3, {items, rows, columns}};
+typedef struct field {
+    const char *name;
+    int rank; /* 3 for the matrices, 1 for a vector with an entry for each item, 0 for a number */
+    char axes[3][32];
+} field;
+
+static field field_at(int index) {
+    field found = {.name = c3l_result_name(STORED, index)};
+    const char *axes = c3l_result_describe(STORED, index, "axes");
+    if (*axes)
+        found.rank = sscanf(axes, "%31s %31s %31s", found.axes[0], found.axes[1], found.axes[2]);
+    return found;
 }
 
-static bool is_stored(const c3l_agent *agent, const struct field *field) {
-    if (field->form == NUMBER)
-        return !isnan(agent_number(agent, field->name));
-    return field->form == MATRIX || agent_number(agent, "kind") != C3L_AGENT_STEADY;
-}
-
-static bool write_field(cli_job *job, const flag_spec *flag, const c3l_agent *agent, int index,
-                        uint64_t *sum) {
-    const struct field *field = &FIELDS[index];
-    io_shape shape = field_shape(agent, field);
-    int64_t count = shape_count(shape);
-    double *values = memory_claim(job, field->name, count);
+/* A steady agent has no axis of items, and so no vectors. */
+static bool write_array(cli_job *job, const flag_spec *flag, const c3l_agent *agent, field array) {
+    io_shape shape = {0};
+    for (int axis = agent_number(agent, "kind") == C3L_AGENT_STEADY; axis < array.rank; axis++)
+        shape.extent[shape.rank++] = (int64_t)agent_number(agent, array.axes[axis]);
+    if (shape.rank == 0)
+        return true;
+    double *values = memory_claim(job, array.name, shape_count(shape));
     c3l_array view = view_dense(values, shape, ROW_MAJOR);
-    bool ok =
-        values &&
-        job_check(job, field->form == NUMBER ? c3l_agent_get_number(agent, field->name, values)
-                                             : c3l_agent_get_array(agent, field->name, view)) &&
-        output_array(job, flag, field->name, view);
-    *sum = ok ? checksum_add(*sum, index, view) : 0;
+    bool ok = values && job_check(job, c3l_agent_get_array(agent, array.name, view)) &&
+              output_array(job, flag, array.name, view);
     free(values);
     return ok;
 }
 
 static bool write_number(cli_job *job, const flag_spec *flag, const char *name, double value) {
-    return output_array(job, flag, name, c3l_array_scalar(&value));
+    return isnan(value) || output_array(job, flag, name, c3l_array_scalar(&value));
+}
+
+/* A .npz has checksums of its own. A .mat has none, and if it is cut between two arrays only the
+ * lack of a required one shows that, so those come last. */
+static bool write_arrays(cli_job *job, const flag_spec *flag, const c3l_agent *agent, bool is_mat) {
+    bool ok = true;
+    for (int i = 0; ok && c3l_result_name(STORED, i); i++) {
+        field next = field_at(i);
+        if (next.rank > 0)
+            ok = write_array(job, flag, agent, next);
+        else if (is_mat || strcmp(next.name, "checksum") != 0)
+            ok = write_number(job, flag, next.name, agent_number(agent, next.name));
+    }
+    return ok && write_number(job, flag, "kind", agent_number(agent, "kind")) &&
+           write_number(job, flag, "format_version", C3L_AGENT_FORMAT_VERSION);
+}
+
+static bool write_bytes(cli_job *job, const char *path, const c3l_agent *agent) {
+    int64_t size = 0;
+    void *bytes = job_check(job, c3l_agent_save(agent, NULL, 0, &size))
+                      ? memory_claim(job, "the agent", size / (int64_t)sizeof(double) + 1)
+                      : NULL;
+    bool ok = bytes && job_check(job, c3l_agent_save(agent, bytes, size, &size)) &&
+              output_file(job, path, bytes, (size_t)size);
+    free(bytes);
+    return ok;
 }
 
 bool agent_file_write(cli_job *job, const flag_spec *flag, const c3l_agent *agent) {
-    if (!job_has(job, flag))
-        return true;
-    double kind = agent_number(agent, "kind");
-    uint64_t sum = (uint64_t)kind;
-    bool ok = true;
-    for (int i = 0; ok && i < FIELD_COUNT; i++)
-        ok = !is_stored(agent, &FIELDS[i]) || write_field(job, flag, agent, i, &sum);
-    /* A .npz has checksums of its own. A .mat has none, and if it is cut between two arrays only
-     * the lack of a required one shows that, so those come last. */
-    bool is_mat = path_has_extension(job_flag(job, flag)->text, ".mat");
-    return ok && (!is_mat || write_number(job, flag, "checksum", checksum_value(sum))) &&
-           write_number(job, flag, "kind", kind) &&
-           write_number(job, flag, "format_version", C3L_AGENT_FORMAT_VERSION);
+    const char *path = job_flag(job, flag)->text;
+    return !job_has(job, flag) ||
+           (path_has_extension(path, ".c3l")
+                ? write_bytes(job, path, agent)
+                : write_arrays(job, flag, agent, path_has_extension(path, ".mat")));
 }
 
 /* Leaves `array` without data if there is no such entry. */
@@ -160,13 +130,11 @@ static bool read_entry(cli_job *job, io_source *source, const char *name, bool i
            (io_read_part(source, entry, whole, array, &error) || job_fail_io(job, &error));
 }
 
-/* *value becomes NaN if the entry is anything but one number, and stays if there is none. */
-static bool read_number(cli_job *job, io_source *source, const char *name, bool is_required,
-                        double *value) {
+/* *value becomes NaN if the entry is anything but one number. */
+static bool read_number(cli_job *job, io_source *source, const char *name, double *value) {
     io_array array = {0};
-    bool ok = read_entry(job, source, name, is_required, &array);
-    if (array.view.data)
-        *value = shape_count(shape_of(array.view)) == 1 ? *(const double *)array.view.data : NAN;
+    bool ok = read_entry(job, source, name, true, &array);
+    *value = ok && shape_count(shape_of(array.view)) == 1 ? *(const double *)array.view.data : NAN;
     io_array_free(&array);
     return ok;
 }
@@ -174,7 +142,7 @@ static bool read_number(cli_job *job, io_source *source, const char *name, bool 
 static bool read_header(cli_job *job, io_source *source, c3l_agent_kind *kind) {
     double version = NAN;
     double number = NAN;
-    if (!read_number(job, source, "format_version", true, &version))
+    if (!read_number(job, source, "format_version", &version))
         return false;
     if (version > C3L_AGENT_FORMAT_VERSION && version == floor(version)) {
         return fail(
@@ -182,7 +150,7 @@ static bool read_header(cli_job *job, io_source *source, c3l_agent_kind *kind) {
             "%s: format_version is %g, and this c3l reads up to version %d; use a newer c3l",
             job->operand, version, C3L_AGENT_FORMAT_VERSION);
     }
-    if (!read_number(job, source, "kind", true, &number))
+    if (!read_number(job, source, "kind", &number))
         return false;
     bool is_version = version >= 1 && version == floor(version);
     if (!is_version ||
@@ -195,52 +163,52 @@ static bool read_header(cli_job *job, io_source *source, c3l_agent_kind *kind) {
     return true;
 }
 
-/* MATLAB has neither numbers nor vectors, and drops the last axis of a stack of one. */
-static c3l_array with_rank_restored(c3l_array view, field_form form, c3l_agent_kind kind) {
+/* MATLAB keeps numbers and vectors as matrices. */
+static c3l_array as_number_or_vector(c3l_array view) {
     int64_t count = shape_count(shape_of(view));
-    if (form == MATRIX)
-        return kind != C3L_AGENT_STEADY && view.rank == 2 ? c3l_array_stack(view, 1, 0) : view;
     if (count == 1)
         return c3l_array_scalar(view.data);
     bool is_vector = view.rank == 2 && (view.shape[0] == 1 || view.shape[1] == 1);
     return is_vector ? c3l_array_vector(view.data, count) : view;
 }
 
-static bool check_sum(cli_job *job, io_source *source, uint64_t sum) {
-    double stored = checksum_value(sum);
-    return read_number(job, source, "checksum", false, &stored) &&
-           (stored == checksum_value(sum) ||
-            fail(&job->why, EXIT_INVALID,
-                 "%s: the values do not match the checksum, so the file is damaged; copy it again. "
-                 "If "
-                 "you changed the agent on purpose, remove its checksum",
-                 job->operand));
-}
-
-static bool read_fields(cli_job *job, io_source *source, c3l_agent_kind kind, c3l_agent **agent) {
-    io_array arrays[FIELD_COUNT] = {0};
-    const char *names[FIELD_COUNT];
-    c3l_array views[FIELD_COUNT];
+static bool read_arrays(cli_job *job, c3l_agent **agent) {
+    io_array arrays[MOST_FIELDS] = {0};
+    const char *names[MOST_FIELDS];
+    c3l_array views[MOST_FIELDS];
     int count = 0;
-    uint64_t sum = kind;
-    bool ok = true;
-    for (int i = 0; ok && i < FIELD_COUNT; i++) {
-        ok = read_entry(job, source, FIELDS[i].name, FIELDS[i].form == MATRIX, &arrays[i]);
+    io_error error;
+    io_source *source = io_open(job->operand, &error);
+    c3l_agent_kind kind = C3L_AGENT_STEADY;
+    bool ok = source ? read_header(job, source, &kind) : job_fail_io(job, &error);
+    for (int i = 0; ok && i < MOST_FIELDS && c3l_result_name(STORED, i); i++) {
+        field next = field_at(i);
+        ok = read_entry(job, source, next.name, next.rank == 3, &arrays[i]);
         if (ok && arrays[i].view.data) {
-            sum = checksum_add(sum, i, arrays[i].view);
-            names[count] = FIELDS[i].name;
-            views[count++] = with_rank_restored(arrays[i].view, FIELDS[i].form, kind);
+            names[count] = next.name;
+            views[count++] = next.rank == 3 ? arrays[i].view : as_number_or_vector(arrays[i].view);
         }
     }
-    ok = ok && check_sum(job, source, sum) &&
-         job_check(job, c3l_agent_create(job->context, kind, count, names, views, agent));
-    for (int i = 0; i < FIELD_COUNT; i++)
+    ok = ok && job_check(job, c3l_agent_create(job->context, kind, count, names, views, agent));
+    for (int i = 0; i < MOST_FIELDS; i++)
         io_array_free(&arrays[i]);
+    io_close(source);
     return ok;
 }
 
-static void report_agent(cli_job *job, const c3l_agent *agent, c3l_agent_kind kind) {
-    json_t *about = json_pack("{ss}", "kind", KIND_NAMES[kind]);
+static bool read_bytes(cli_job *job, c3l_agent **agent) {
+    io_error error;
+    void *bytes = NULL;
+    size_t size = 0;
+    bool ok = io_read_bytes(job->operand, &bytes, &size, &error)
+                  ? job_check(job, c3l_agent_load(job->context, bytes, (int64_t)size, agent))
+                  : job_fail_io(job, &error);
+    free(bytes);
+    return ok;
+}
+
+static void report_agent(cli_job *job, const c3l_agent *agent) {
+    json_t *about = json_pack("{ss}", "kind", KIND_NAMES[(int)agent_number(agent, "kind")]);
     report_set(about, "items", report_whole(agent_number(agent, "items")));
     report_set(about, "states", report_whole(agent_number(agent, "total_states")));
     report_set(about, "information_nats", report_real(agent_number(agent, "information_nats")));
@@ -250,15 +218,10 @@ static void report_agent(cli_job *job, const c3l_agent *agent, c3l_agent_kind ki
 bool agent_file_read(cli_job *job, c3l_agent **agent) {
     const char *operand = job->operand;
     job->operand = job_flag(job, &FLAG_AGENT)->text;
-    io_error error;
-    io_source *source = io_open(job->operand, &error);
-    c3l_agent_kind kind = C3L_AGENT_STEADY;
-    bool ok = source ? read_header(job, source, &kind) && read_fields(job, source, kind, agent)
-                     : job_fail_io(job, &error);
-    io_close(source);
+    bool ok = (path_has_extension(job->operand, ".c3l") ? read_bytes : read_arrays)(job, agent);
     job->operand = operand;
     if (ok)
-        report_agent(job, *agent, kind);
+        report_agent(job, *agent);
     return ok;
 }
 

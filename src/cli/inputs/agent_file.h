@@ -1,4 +1,4 @@
-/* An agent of any kind in a .npz or .mat file. */
+/* An agent of any kind in a file: its bytes in a .c3l, or its arrays in a .npz or .mat. */
 #ifndef C3L_CLI_INPUTS_AGENT_FILE_H
 #define C3L_CLI_INPUTS_AGENT_FILE_H
 

@@ -33,29 +33,14 @@ static stage sum_for_stage(backend *be, transformed e, double floor, matrix S) {
     return ENDLESS;
 }
 
-/* B = L^-1 B, by refinement. */
-static void divide(backend *be, matrix L, matrix inverse, double_double B) {
-    enum { CORRECTIONS = 2 };
-    int64_t start = mark(be);
-    double_double Y = dd_copy(be, product(be, inverse, B.high));
-    double_double E = dd_copy(be, B.high);
-    for (int pass = 0; pass < CORRECTIONS; pass++) {
-        dd_assign(be, B, E);
-        dd_add_fine_product(be, -1, exactly(L), Y, E);
-        dd_add(be, 1, product(be, inverse, E.high), Y);
-    }
-    dd_assign(be, Y, B);
-    release_to(be, start);
-}
-
 /* Any L will do, as long as the change of coordinates by it is exact. */
 static void change_coordinates(backend *be, matrix L, transformed e) {
     matrix inverse = triangular_inverse(be, L);
     dd_assign(be, dd_fine_product(be, e.T, exactly(L)), e.T);
     dd_assign(be, dd_fine_product(be, e.A, exactly(L)), e.A);
-    divide(be, L, inverse, e.A);
-    divide(be, L, inverse, e.Q);
-    divide(be, L, inverse, dd_transposed(e.Q));
+    dd_divide(be, L, inverse, e.A);
+    dd_divide(be, L, inverse, e.Q);
+    dd_divide(be, L, inverse, dd_transposed(e.Q));
 }
 
 static bool whiten(backend *be, transformed e, double floor) {

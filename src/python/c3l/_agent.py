@@ -1,8 +1,11 @@
 """Agents, and running them on observations."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias, get_args
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self, TypeAlias, get_args
 
+from . import _agent_file
 from ._arrays import Floats, Input, Out, view
 from ._context import Context, Device, context_for, whole
 from ._errors import InputError
@@ -39,6 +42,7 @@ class Agent(Stored):
     loss_bound: float
     gap: float
     fingerprint: float
+    checksum: float
     G: Floats
     H: Floats
     W: Floats
@@ -73,6 +77,24 @@ class Agent(Stored):
         if context is self._context:
             return self
         return Agent.from_bytes(self.to_bytes(), device=context)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a .c3l, .npz or .mat file at `path`, whole or not at all, as the command does.
+
+        A .c3l file holds `to_bytes`, which C and Fortran load. A .mat file needs SciPy.
+        """
+        _agent_file.write(Path(path), self, _KINDS.index(self.kind))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, device: Device = "auto") -> Self:
+        """The agent that `save` or the command wrote to `path`."""
+        try:
+            if _agent_file.format_of(Path(path)) == ".c3l":
+                return cls.from_bytes(Path(path).read_bytes(), device=device)
+            kind, arrays = _agent_file.read(Path(path), len(_KINDS))
+            return cls(kind=_KINDS[kind], device=device, **arrays)
+        except InputError as error:
+            raise InputError(f"{path}: {error}", "path") from None
 
     @staticmethod
     def join(parts: Iterable["Agent"]) -> "Agent":

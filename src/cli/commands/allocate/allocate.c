@@ -12,8 +12,9 @@ const flag_spec FLAG_EACH = {"each",
                              .help = "Give the capacity to every subsystem instead of sharing it",
                              .excludes = "target-loss"};
 const flag_spec FLAG_AGENTS = {
-    "agents", "FILE", "Design an agent for each subsystem, and write them to a .npz or .mat file",
-    .writes = WRITES_ARRAYS};
+    "agents", "FILE",
+    "Design an agent for each subsystem, and write them to a .c3l, .npz or .mat file",
+    .writes = WRITES_AGENT};
 
 /* Adds the time since *since to a phase's. */
 static void count_time(double *seconds, double *since) {
