@@ -1,5 +1,6 @@
 #include "cli/frame/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,13 @@ void text_print_wrapped(int column, int indent, const char *text) {
         word += length;
     }
     putchar('\n');
+}
+
+short_text text_in_lower_case(const char *name) {
+    short_text lower = {""};
+    for (size_t i = 0; name[i] && i + 1 < sizeof lower.text; i++)
+        lower.text[i] = (char)tolower((unsigned char)name[i]);
+    return lower;
 }
 
 void text_print_row(const char *label, const char *format, ...) {

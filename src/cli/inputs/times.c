@@ -1,6 +1,7 @@
 #include "cli/inputs/times.h"
 
 #include "cli/frame/memory.h"
+#include "cli/frame/text.h"
 #include "io/text/numbers.h"
 #include <ctype.h>
 #include <inttypes.h>
@@ -16,30 +17,34 @@ enum { DAY = 86400, LONGEST_STAMP = 80 };
 static const double JITTER = 1.5;
 
 time_name time_name_of(const char *name) {
-    static const char SURE[] = "time|timestamp|timestep|date|datetime|step|ds|zeit|datum|uhrzeit|"
-                               "zeitstempel|temps|heure|fecha|hora|tiempo|tijd|tid|czas|время|时间";
+    static const char SURE[] =
+        "time|timestamp|timestep|date|datetime|step|ds|zeit|datum|uhrzeit|"
+        "zeitstempel|zeitpunkt|temps|heure|fecha|hora|tiempo|tijd|tid|czas|время|时间";
     static const char LIKELY[] = "t|k|n|ts|tick|sample|frame|epoch|elapsed|period|schritt|tempo|"
-                                 "year|month|week|day|hour|minute|second|seconds|sec|ms|jahr|tag";
+                                 "year|month|week|day|hour|minute|second|seconds|sec|ms|jahr|tag|"
+                                 "quarter|quartal|monat|woche|stunde|periode|période|année|annee|"
+                                 "trimestre|mois|semaine|jour|tout|obs";
     static const char UNITS[] = "s|ms|us|ns|sec|seconds|min|minutes|h|hours|d|days|utc|time|stamp|"
                                 "step|index|no|number";
-    char lower[64] = "";
-    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
-        lower[i] = (char)tolower((unsigned char)name[i]);
+    short_text folded = text_in_lower_case(name);
+    char *lower = folded.text;
+    const char *time = strstr(lower, "time");
+    bool mentions_time = time && (time == lower || !isalpha((unsigned char)time[4]));
     char *end = lower + strcspn(lower, " _./([");
     const char *rest = end + strspn(end, " _./");
     bool is_whole = strchr("([", *rest) || is_among(rest, UNITS);
     *end = '\0';
     if (is_whole && is_among(lower, SURE))
         return NAMES_TIME;
-    return (is_whole ? is_among(lower, LIKELY) : strncmp(lower, "time", 4) == 0) ? MAY_NAME_TIME
-                                                                                 : NAMES_NO_TIME;
+    return mentions_time || (is_whole && is_among(lower, LIKELY)) ? MAY_NAME_TIME : NAMES_NO_TIME;
 }
 
-/* How a time may begin, for strptime, with '-' for any mark between the fields. NULL is a plain
- * number, and "" a time of day alone. The %m after Q is a quarter. */
+/* How a time may begin, for strptime, with '-' for any mark between the fields. NULL is a
+ * number or a duration, and "" a time of day alone. %u, one digit, stands for a quarter. */
 static const char *const FORMATS[] = {
-    NULL,    "",      "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%b-%d-%Y", "%b-%d--%Y",
-    "%Y-%m", "%m-%Y", "%b-%y",    "%b-%Y",    "%YQ%m",    "%Y-Q%m",   "%Y%m%d",   "%Y%m"};
+    NULL,    "",       "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%b-%d-%Y", "%b-%d--%Y",
+    "%Y-%m", "%m-%Y",  "%b-%y",    "%b-%Y",    "%Y-%b",    "%d%b%Y",   "%YM%m",    "%Y:%m",
+    "%YQ%u", "%Y-Q%u", "%Y:Q%u",   "Q%u-%Y",   "%Y-%u",    "%Y:%u",    "%Y%m%d",   "%Y%m"};
 enum { FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS };
 
 /* Most rows share their date with the one above, so the latest is kept. */
@@ -50,22 +55,56 @@ typedef struct stamp_reader {
     double midnight;
 } stamp_reader;
 
+/* Puts English in place of a German or French month, and returns how many bytes that saves. */
+static size_t translate_month(char *date) {
+    static const char *const MONTHS[] = {"JAN|JANUAR|JANV|JANVIER",
+                                         "FEB|FEBRUAR|FéVR|FéVRIER",
+                                         "MAR|MäR|MRZ|MäRZ|MARS",
+                                         "APR|AVR|AVRIL",
+                                         "MAY|MAI",
+                                         "JUN|JUNI|JUIN",
+                                         "JUL|JULI|JUIL|JUILLET",
+                                         "AUG|AOûT",
+                                         "SEP|SEPT|SEPTEMBRE",
+                                         "OCT|OKT|OKTOBER|OCTOBRE",
+                                         "NOV|NOVEMBRE",
+                                         "DEC|DEZ|DEZEMBER|DéC|DéCEMBRE"};
+    char *start = date + strspn(date, "0123456789-");
+    size_t length = strcspn(start, "0123456789-");
+    char word[LONGEST_STAMP];
+    (void)snprintf(word, sizeof word, "%.*s", (int)length, start);
+    length += strncmp(start + length, "--", 2) == 0; /* the point of an abbreviation */
+    for (size_t i = 0; i < sizeof MONTHS / sizeof *MONTHS; i++) {
+        if (is_among(word, MONTHS[i])) {
+            memcpy(start, MONTHS[i], 3);
+            memmove(start + 3, start + length, strlen(start + length) + 1);
+            return length - 3;
+        }
+    }
+    return 0;
+}
+
 static bool read_date(stamp_reader *self, const char *text) {
     size_t length = self->length;
     if (!*self->format ||
         (length && strncmp(text, self->date, length) == 0 && !isdigit((unsigned char)text[length])))
         return true;
     (void)snprintf(self->date, sizeof self->date, "%s", text);
-    for (char *mark = self->date; (mark = strpbrk(mark, "./, "));)
-        *mark = '-';
+    for (char *next = self->date; *next; next++)
+        *next = (char)(strchr("./, ", *next) ? '-' : toupper((unsigned char)*next));
+    size_t saved = strstr(self->format, "%b") ? translate_month(self->date) : 0;
     struct tm date = {.tm_mday = 1};
     const char *end = strptime(self->date, self->format, &date);
     /* Only a year that follows a day and a month may have two digits. */
     bool may_be_short = self->format[1] != 'Y' && strstr(self->format, "%d");
     if (!end || (date.tm_year < -400 && !may_be_short))
         return false;
-    date.tm_mon *= strchr(self->format, 'Q') ? 3 : 1;
-    self->length = (size_t)(end - self->date);
+    if (strstr(self->format, "%u")) {
+        if (date.tm_wday < 1 || date.tm_wday > 4)
+            return false;
+        date.tm_mon = 3 * (date.tm_wday - 1);
+    }
+    self->length = (size_t)(end - self->date) + saved;
     self->midnight = (double)timegm(&date);
     memcpy(self->date, text, self->length);
     return true;
@@ -117,15 +156,35 @@ static double time_of_day(const char *text) {
     return *text ? NAN : seconds;
 }
 
-/* NaN if the text is not in the reader's format. */
+/* In seconds, from MATLAB's "0.5 sec" or pandas' "1 days 06:00:00"; NaN if the text is neither. */
+static double read_duration(const char *text) {
+    static const struct {
+        const char *names;
+        double seconds;
+    } UNITS[] = {{"s|sec", 1}, {"min", 60}, {"h|hr", 3600}, {"day|days", DAY}};
+    char amount[LONGEST_STAMP];
+    char unit[8];
+    int length = 0;
+    number parsed;
+    if (sscanf(text, "%79s %7s %n", amount, unit, &length) != 2 || !number_parse(amount, &parsed))
+        return NAN;
+    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++)
+        if (is_among(unit, UNITS[i].names))
+            return parsed.value * UNITS[i].seconds +
+                   (text[length] ? time_of_day(text + length) : 0);
+    return NAN;
+}
+
+/* NaN if the text is not in the reader's format. A week, 2024-01-01/2024-01-07, counts by its
+ * start. */
 static double read_time(stamp_reader *self, const char *text) {
     number parsed;
     if (!self->format)
-        return number_parse(text, &parsed) ? parsed.value : NAN;
+        return number_parse(text, &parsed) ? parsed.value : read_duration(text);
     if (!read_date(self, text))
         return NAN;
     const char *clock = text + self->length;
-    if (self->length && !*clock)
+    if (self->length && (!*clock || (*clock == '/' && strlen(clock + 1) == self->length)))
         return self->midnight;
     while (*clock == ' ' || *clock == 'T' || *clock == ',' || *clock == '_')
         clock++;

@@ -5,8 +5,6 @@
 #include "cli/frame/text.h"
 #include "cli/inputs/system_time.h"
 #include "io/text/csv_cells.h"
-#include "io/text/numbers.h"
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -99,11 +97,10 @@ static bool looks_like_term(const input_file *file, int64_t place) {
              input_spelling(file, place, c3l_term_describe(term, "file_names"))))
             return true;
     }
-    char lower[64] = "";
-    for (size_t i = 0; name[i] && i + 1 < sizeof lower; i++)
-        lower[i] = (char)tolower((unsigned char)name[i]);
+    short_text folded = text_in_lower_case(name);
+    char *lower = folded.text;
     if (is_among(lower, "b|d|f|w|qu|wt|wgt|weights|weighting|lossweights|loss_weights|"
-                        "gewicht|poids|peso") &&
+                        "importance|gewicht|gewichtung|poids|pondération|peso") &&
         !strchr(lower, ' '))
         return true;
     size_t stem = strcspn(lower, " _.-");
@@ -192,12 +189,12 @@ static bool set_term(fleet_file *file, cli_job *job, const layout *found, int co
 
 /* A column Ts or dt of numbers, and not of dates; or -1. */
 static int64_t find_sample_time(const input_file *file) {
-    number unused;
     for (const char *const *name = (const char *const[]){"Ts", "dt", NULL}; *name; name++) {
         for (int64_t place = 0; place < input_count(file); place++)
             if (input_spelling(file, place, *name) != OTHER_NAME &&
                 !table_column_is_taken(file->table, place) &&
-                number_parse(table_first_cell(file->table, place), &unused))
+                (csv_cell_kind(table_first_cell(file->table, place)) == CELL_NUMBER ||
+                 csv_cell_is_missing(table_first_cell(file->table, place))))
                 return place;
     }
     return -1;
@@ -228,8 +225,8 @@ static bool check_last_row(const fleet_file *file, cli_job *job) {
     int64_t last = items->kept.count - 1;
     if (!items->names || last < 0 || items->kept.first + last + 1 < items->count)
         return true;
-    const char *name = io_text(items->names, last);
-    return (strcasecmp(name, "total") != 0 && strcasecmp(name, "sum") != 0) ||
+    return !is_among(text_in_lower_case(io_text(items->names, last)).text,
+                     "total|totals|sum|summe|gesamt|gesamtergebnis|ergebnis|somme|totale|suma") ||
            fail(&job->why, EXIT_INVALID,
                 "%s, %s: the last row seems to hold sums; remove it, or rename it if it is a "
                 "subsystem",

@@ -14,6 +14,9 @@ bool read_table(dataset *data, const data_layout *layout);
 /* Decides what the targets are if the layout has not, numbers the text labels, and checks them. */
 bool settle_targets(dataset *data, data_layout *layout);
 
+/* 12%, $1,200 and 3.5 mm are; 0001.png, 2024-01-31 and 10 Main Street are not. */
+bool is_quantity(const char *text);
+
 /* Lists an entry or a column once, though two files may have it. */
 void report_ignored(const dataset *data, const char *name);
 

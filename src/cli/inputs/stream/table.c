@@ -169,8 +169,7 @@ static bool gather_targets(const table_reading *self) {
     return true;
 }
 
-/* 12%, $1,200 and 3.5 mm are; 0001.png, 2024-01-31 and 10 Main Street are not. */
-static bool is_quantity(const char *text) {
+bool is_quantity(const char *text) {
     enum { LONGEST_UNIT = 8 };
     const char *number = text + strspn(text, "(+-$€£¥ ");
     const char *unit = number + strspn(number, "0123456789.,' \u00A0");

@@ -92,12 +92,17 @@ static census take_census(const dataset *data) {
     return found;
 }
 
+static bool are_few_and_recur(int64_t distinct, int64_t rows) {
+    enum { FEW = 20, RECURRING = 5 };
+    return distinct <= FEW && rows >= RECURRING * distinct;
+}
+
 /* Classes have small numbers, or nearly all the numbers from 0 or 1 on, or a few that recur. */
 static bool look_like_classes(census found, int64_t rows) {
-    enum { SMALL = 10, FEW = 20, RECURRING = 5 };
+    enum { SMALL = 10 };
     return found.most < SMALL ||
            (found.least <= 1 && (double)found.distinct >= 0.95 * found.most) ||
-           (found.distinct <= FEW && rows >= RECURRING * found.distinct);
+           are_few_and_recur(found.distinct, rows);
 }
 
 /* Text among mostly numbers is a cell gone wrong if they are real, or if it is the only such. */
@@ -275,6 +280,19 @@ static bool number_text_labels(dataset *data, data_layout *layout) {
     return ok;
 }
 
+/* A spreadsheet saves real targets as it shows them, as 12.5% or 3 kg, which are then text. */
+static bool check_no_quantities(const dataset *data, const data_layout *layout) {
+    if (layout->origin || layout->classes_are_set || are_few_and_recur(layout->outputs, data->rows))
+        return true;
+    for (int64_t row = 0; row < data->rows; row++)
+        if (!is_quantity(io_text(&data->label_texts, row)))
+            return true;
+    return data_refuse_row(data, 0,
+                           "labels like '%.60s' may be classes or real targets. Add --classes K if "
+                           "they are classes, or write plain numbers with no units",
+                           io_text(&data->label_texts, 0));
+}
+
 bool settle_targets(dataset *data, data_layout *layout) {
     bool wants_targets = job_has(data->job, &FLAG_TARGET);
     if (wants_targets && layout->origin && layout->targets == C3L_LABELS) {
@@ -286,7 +304,7 @@ bool settle_targets(dataset *data, data_layout *layout) {
     if ((!layout->origin && !decide_kind(data, layout)) || !check_columns(data, layout))
         return false;
     if (layout->label_names)
-        return number_text_labels(data, layout);
+        return number_text_labels(data, layout) && check_no_quantities(data, layout);
     return check_numbers(data, layout) &&
            (layout->targets == C3L_REAL_TARGETS || check_labels(data, layout));
 }
