@@ -112,6 +112,41 @@ Test(tables, shapes_decide_between_two_readings_of_a_matrix) {
     expect_refusal(2, "Q.csv: line 1|two numbers, or one|1 x 2 or 1 x 1", "solve s --bits 2");
 }
 
+Test(tables, a_folders_separator_bears_on_its_doubtful_files) {
+    const char *points = "0.9,0.1\n0,0.5\n";
+    const char *commas = "0,9;0,1\n0;0,5\n";
+    cr_expect_eq(bound_of(points, "1,0\n", "2,1\n1,2\n", "1\n"),
+                 bound_of(points, "1,0\n", "2.0,1.0\n1.0,2.0\n", "1\n"));
+    cr_expect_eq(bound_of(commas, "1;0\n0;1\n", "2,1\n1,2\n", "0,1\n"),
+                 bound_of(points, "1,0\n0,1\n", "2.1\n1.2\n", "0.1\n"));
+    bound_of(commas, "1;0\n", "1\n", "1\n");
+    write_text("s/Q.csv", "1,0\n0,5\n");
+    expect_refusal(2, "Q.csv: line 1|2 x 2 or 2 x 1", "solve s --bits 2");
+    write_text("s/Q.csv", "1\n");
+    write_text("s/B.csv", "0,5\n1,0\n");
+    expect_refusal(2, "B.csv: line 1|2 x 2 or 2 x 1", "dare s");
+}
+
+Test(tables, a_first_row_of_missing_values_is_no_row_of_units) {
+    static const char *const refused[][2] = {
+        {"DATE,y\n2020-01-01,.\n2020-01-02,1.5\n2020-01-03,2.5\n", "line 2, column y|'.'"},
+        {"DATE,y\n2020-01-01,closed\n2020-01-02,1.5\n2020-01-03,2.5\n", "line 2"},
+        {"y\n..\n1.5\n2.5\n", "line 2, column y|'..'"},
+        {"y\n-\n1.5\n2.5\n", "line 2, column y|'-'"}};
+    write_echo(1);
+    EXPECT_REFUSALS(PREDICT, refused);
+}
+
+Test(tables, a_space_in_a_time_separates_nothing) {
+    static const char *const tables[] = {"Time,y\n0 sec,7.5\n1 sec,8.5\n",
+                                         "date\ty\n2023 NOV\t7.5\n2023 DEC\t8.5\n"};
+    write_echo(1);
+    EACH(tables) {
+        write_text("t.csv", tables[i]);
+        cr_expect_str_eq(written(PREDICT), "7.5\n8.5\n", "%s", tables[i]);
+    }
+}
+
 Test(tables, rows_that_start_with_a_hash_count_and_comments_do_not) {
     static const char *const tables[] = {
         "tag,x,label\n#a,1,0\n#b,2,1\n",
@@ -127,6 +162,8 @@ Test(tables, rows_that_start_with_a_hash_count_and_comments_do_not) {
         expect_value(report, "class_rows", "[1,1]");
         expect_value(report, "feature_names", "[\"x\"]");
     }
+    write_text("t.csv", "text,label\n#fun day,pos\nhi,neg\n#yes,pos\n");
+    expect_value(run_json(SELECT " --policy reservoir"), "class_rows", "[2,1]");
     write_text("t.csv", "text,x,label,note\nhello,1,0,seen\n# of rooms,2,1,\n");
     expect_refusal(2, "line 3|a comment or a row", SELECT);
 }
@@ -163,6 +200,8 @@ Test(tables, classes_and_targets_are_told_apart_or_asked_for) {
         {"x,label\n1,23\n2,41\n3,35\n4,23\n", "from 23 to 41|--classes K|--target COLUMN"},
         {"x,label\n1,0.5\n2,oops\n3,1.5\n", "line 3|'oops' is text among numbers"},
         {"x,label\n1,0\n2,1\n3,-\n", "line 4|text among numbers"},
+        {"x,label\n1,12.5%\n2,3%\n3,7.25%\n", "line 2|'12.5%'|classes or real targets"},
+        {"x;label\n1;1.200,50 €\n2;980,00 €\n", "line 2|classes or real targets"},
         {"x,label\n1,250000\n", "out of range|--target"}};
     EXPECT_REFUSALS(SELECT, refused);
 
@@ -216,6 +255,9 @@ Test(tables, a_fleet_keeps_its_index_and_passes_over_no_term) {
         {"a,c,q,r,weights\n0.9,1,1,1,2\n", "'weights' looks like a term"},
         {"a,c,q,r,G\n0.9,1,1,1,2\n", "'G' looks like a term"},
         {"a,c,q,r,r_var\n0.9,1,1,1,2\n", "'r_var' looks like a term"},
+        {"a,c,q,r,Gewichtung\n0.9,1,1,1,2\n", "'Gewichtung' looks like a term"},
+        {"name;a;c;q;r\nLüfter;0,4;1;1;1\nSumme;0,4;1;1;1\n", "line 3|sums"},
+        {"a,c,q,r,Ts\n0.9,1,1,1,\n-0.9,1,1,1,0\n", "line 2, column Ts|empty"},
         {"a,c,q,r,Ts\n-0.9,1,1,1,0\n", "Ts = 0|continuous"}};
     EXPECT_REFUSALS("allocate t.csv --bits 1", refused);
 }
@@ -243,6 +285,22 @@ Test(tables, times_must_rise_in_equal_steps) {
         {"date", "31-Dec-2023|01-Jan-2024|02-Jan-2024"},
         {"date", "20240130|20240131|20240201"},
         {"quarter", "2023Q3|2023Q4|2024Q1"},
+        {"date", "2023q3|2023q4|2024q1"},
+        {"date", "Q3 2023|Q4 2023|Q1 2024"},
+        {"date", "2023:3|2023:4|2024:1"},
+        {"", "2023.3|2023.4|2024.1"},
+        {"date", "2023M11|2023M12|2024M01"},
+        {"date", "2023:11|2023:12|2024:01"},
+        {"date", "2023 NOV|2023 DEC|2024 JAN"},
+        {"date", "30dec2023|31dec2023|01jan2024"},
+        {"Datum", "Feb 24|Mär 24|Apr 24"},
+        {"date", "déc.-23|janv.-24|févr.-24"},
+        {"date", "28 févr. 2023 12:00|1 mars 2023 00:00|1 mars 2023 12:00"},
+        {"date", "2024-01-01/2024-01-07|2024-01-08/2024-01-14|2024-01-15/2024-01-21"},
+        {"Time", "0 sec|0.5 sec|1 sec"},
+        {"time", "0 days 12:00:00|1 days 00:00:00|1 days 12:00:00"},
+        {"Monat", "1|2|3"},
+        {"sim_time", "0|0.5|1"},
         {"clock", "23:58|23:59|00:00"},
         {"date;time", "2024-01-01;12:00|2024-01-02;00:00|2024-01-02;12:00"},
         {"", "4|5|6"}};
@@ -261,6 +319,10 @@ Test(tables, times_must_rise_in_equal_steps) {
         {"x", "01/02/2024|01/03/2024|01/05/2024", "line 4|jumps"},
         {"time", "10:00:00|10:00:01|10:00:03", "line 4|jumps"},
         {"date;time", "2024-01-01;10:00|2024-01-01;11:00|2024-01-02;12:00", "line 4|jumps"},
+        {"x", "Q1 2024|Q4 2023", "line 3|backwards"},
+        {"x", "janv.-24|févr.-24|avr.-24", "line 4|jumps"},
+        {"date", "2023-03|2023-04|2024-01", "line 4|jumps"},
+        {"Time", "1 min|2 min|3 hr", "line 4|jumps"},
         {"", "0|1|3", "line 4|jumps"},
         {"time", "1|2|soon", "line 4|'soon' is no time"}};
     EACH(broken) {

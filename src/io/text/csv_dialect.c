@@ -31,6 +31,7 @@ static int64_t sample_cells(const csv_row *row, csv_dialect *dialect) {
             dialect->sampled_failures += number_is_attempted(row->cells[i]);
     }
     dialect->sampled_numbers += numbers;
+    dialect->sampled_others += numbers > 0 ? row->count - numbers : 0;
     return numbers;
 }
 
@@ -62,9 +63,11 @@ static bool splits_better(const csv_dialect *candidate, const csv_dialect *best)
     if (candidate->separator != ' ')
         return candidate->sampled_numbers > best->sampled_numbers &&
                (!best->separates_numbers || candidate->sampled_failures <= best->sampled_failures);
-    /* Spaces also find the number in a label such as "state 1", so they are the last resort. */
+    /* Spaces also find the number in a label such as "state 1", or in a time such as "0 sec", so
+     * they are the last resort. */
     return candidate->sampled_numbers >= best->sampled_numbers &&
-           (best->sampled_numbers == 0 || candidate->sampled_failures < best->sampled_failures);
+           (best->sampled_numbers == 0 || (candidate->sampled_failures < best->sampled_failures &&
+                                           candidate->sampled_others < best->sampled_others));
 }
 
 bool csv_dialect_detect(const char *path, csv_dialect *dialect, io_error *error) {

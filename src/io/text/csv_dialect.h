@@ -9,6 +9,7 @@ typedef struct csv_dialect {
     char separator;
     /* Of the cells in the first rows, when split so: numbers, and what only starts like one. */
     int64_t sampled_numbers, sampled_failures;
+    int64_t sampled_others; /* the cells beside numbers that are none */
     bool separates_numbers; /* some row has two */
     /* Every row of numbers looks like 0,5: two integers, or one number with a decimal comma. */
     bool may_be_one_column;

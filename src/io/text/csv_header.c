@@ -87,17 +87,26 @@ static bool has_decimal(const char *text) {
     return false;
 }
 
-/* A row with no number may still be of values. NA,NA is, and so are True,False and "about 1.5"
- * right below a heading. */
+/* A dash stands for a missing value; a longer run of them underlines a heading. */
+static bool is_all_dashes(const csv_row *row) {
+    for (int64_t i = 0; i < row->count; i++)
+        if (strlen(row->cells[i]) > strlen("–") || row->cells[i][strspn(row->cells[i], "-–—")])
+            return false;
+    return true;
+}
+
+/* A row with no number may still be of values. NA,NA and -,- are. Right below a heading, so are
+ * True,False, "about 1.5", and a row that starts with a date. */
 static bool is_of_values(const csv_row *row, const csv_header *header) {
     if (csv_row_count(row, CELL_NUMBER) > 0)
         return !csv_row_numbers_columns(row);
-    if (csv_row_count(row, CELL_MISSING) == row->count)
+    if (csv_row_count(row, CELL_MISSING) == row->count || (header->has_names && is_all_dashes(row)))
         return true;
     if (row->count > header->names.count || row->line != header->line + 1)
         return false;
-    return header->names.count > 1 ? csv_row_count(row, CELL_WORD) == 0
-                                   : has_decimal(row->cells[0]);
+    return header->names.count > 1
+               ? csv_row_count(row, CELL_WORD) == 0 || csv_cell_kind(row->cells[0]) == CELL_NUMERAL
+               : has_decimal(row->cells[0]);
 }
 
 /* Titles may hold numbers, as in "Samples,100". They end at a heading, or at a row of another

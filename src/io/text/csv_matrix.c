@@ -4,6 +4,7 @@
 #include "io/text/csv_grid.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,8 @@ typedef struct text_matrix {
     csv_grid grids[GRIDS]; /* their values are NULL once they have been handed out */
     reading readings[MOST_READINGS];
     int count, current;
-    int fitting, rival; /* in the first combination that fits, and in the second */
+    int fitting, rival; /* in the first combination that fits, and in another */
+    char separator;     /* if the file leaves no doubt of it; else 0 */
 } text_matrix;
 
 typedef struct text_folder {
@@ -49,6 +51,8 @@ static bool find_readings(const source_entry *entry, text_matrix *matrix, io_err
         return false;
     if (csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_SEPARATED], error))
         add_readings(matrix, AS_SEPARATED);
+    if (dialect.separates_numbers && !dialect.may_be_one_column)
+        matrix->separator = dialect.separator;
     dialect.separator = ';';
     if (dialect.may_be_one_column &&
         csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_DECIMALS], &unused))
@@ -138,36 +142,57 @@ static bool next_combination(text_matrix *matrices, int64_t count) {
     return false;
 }
 
-/* Two kinds of combination count only if no other fits. One takes 1,0 over 0,1 for a column, which
- * only fixed decimals would write, whereas every small identity is written so. The other has every
- * file start with 0,1,2, as pandas' do, and takes that for a header in just some of them. */
-static bool is_far_fetched(const text_matrix *matrices, int64_t count) {
+static bool shows_separator(const text_matrix *matrices, int64_t count, char separator) {
+    for (int64_t i = 0; i < count; i++)
+        if (matrices[i].separator == separator)
+            return true;
+    return false;
+}
+
+/* Counts what is far-fetched in the current combination:
+ * - commas that separate, beside a file with semicolons;
+ * - a column of decimal commas, beside a file that commas separate. One number, which may have
+ *   been typed, is not;
+ * - 1,0 over 0,1 as a column, since every small identity is written so;
+ * - a header in just some files, when all start with 0,1,2 as pandas' do. */
+static int count_oddities(const text_matrix *matrices, int64_t count) {
+    bool has_commas = shows_separator(matrices, count, ',');
+    bool has_semicolons = shows_separator(matrices, count, ';');
+    int oddities = 0;
     int64_t files = 0;
     int64_t candidates = 0;
     int64_t headers = 0;
     for (const text_matrix *matrix = matrices; matrix < matrices + count; matrix++) {
         reading chosen = matrix->readings[matrix->current];
         const csv_grid *grid = &matrix->grids[chosen.grid];
-        if (matrix->readings[0].grid != chosen.grid && grid->rows > 1 && grid->has_zero_decimal)
-            return true;
+        if (matrix->readings[0].grid != chosen.grid)
+            oddities +=
+                grid->rows > 1 && (grid->has_zero_decimal || (has_commas && !has_semicolons));
+        else if (matrix->count > 0 && matrix->readings[matrix->count - 1].grid != chosen.grid)
+            oddities += has_semicolons && !has_commas;
         files += matrix->count > 0;
         candidates += grid->may_have_header;
         headers += chosen.has_header;
     }
-    return candidates == files && headers > 0 && headers < files;
+    return oddities + (candidates == files && headers > 0 && headers < files);
 }
 
-/* Returns how many combinations fit, and notes the first two. */
-static int count_fits(text_matrix *matrices, int64_t count, bool far_fetched,
-                      bool (*shapes_fit)(void *), void *context) {
+/* Returns how many combinations fit with the fewest oddities, and notes two of them. */
+static int count_fits(text_matrix *matrices, int64_t count, bool (*shapes_fit)(void *),
+                      void *context) {
     int fits = 0;
+    int fewest = INT_MAX;
     do {
-        if (!shapes_fit(context) || is_far_fetched(matrices, count) != far_fetched)
+        if (!shapes_fit(context))
             continue;
+        int oddities = count_oddities(matrices, count);
+        if (oddities > fewest)
+            continue;
+        fits = oddities < fewest ? 1 : fits + 1;
+        fewest = oddities;
         for (int64_t i = 0; i < count; i++)
-            *(fits ? &matrices[i].rival : &matrices[i].fitting) = matrices[i].current;
-        fits++;
-    } while (fits < 2 && next_combination(matrices, count));
+            *(fits > 1 ? &matrices[i].rival : &matrices[i].fitting) = matrices[i].current;
+    } while (next_combination(matrices, count));
     return fits;
 }
 
@@ -180,9 +205,7 @@ bool table_choose_readings(io_source *source, bool (*shapes_fit)(void *), void *
         return false;
     state->has_choice = true;
     text_matrix *matrices = state->matrices;
-    int fits = count_fits(matrices, source->entry_count, false, shapes_fit, context);
-    if (fits == 0)
-        fits = count_fits(matrices, source->entry_count, true, shapes_fit, context);
+    int fits = count_fits(matrices, source->entry_count, shapes_fit, context);
     for (int64_t i = 0; i < source->entry_count; i++) {
         text_matrix *matrix = &matrices[i];
         matrix->current = matrix->fitting;

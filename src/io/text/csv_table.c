@@ -346,7 +346,7 @@ static bool looks_like_row(const io_table *table, const csv_row *row) {
     for (int64_t i = 1; is_alike && i < columns; i++)
         if (*table_first_cell(table, i) && !csv_cell_is_name(table_first_cell(table, i)))
             is_alike = i < row->count && !csv_cell_is_name(row->cells[i]);
-    return is_alike && csv_row_count(row, CELL_WORD) < row->count;
+    return is_alike && (row->count == columns || csv_row_count(row, CELL_WORD) < row->count);
 }
 
 /* No writer quotes text that starts with #, and its row must not vanish. With a space after the #

@@ -99,25 +99,11 @@ static bool is_spreadsheet_error(const char *text) {
 }
 
 bool number_is_missing(const char *text) {
-    static const char *const spellings[] = {"nan",
-                                            "inf",
-                                            "infinity",
-                                            "NA",
-                                            "<NA>",
-                                            "N/A",
-                                            "n.a.",
-                                            "NaT",
-                                            "null",
-                                            "\\N",
-                                            "?",
-                                            "#N/A",
-                                            "#NA",
-                                            "#NV",
-                                            "#YOK",
-                                            "#SAKNAS",
-                                            "#HIÁNYZIK",
-                                            "#NEDOSTUPNÝ",
-                                            "#NENÍ_K_DISPOZICI"};
+    static const char *const spellings[] = {
+        "nan",  "inf",  "infinity", "NA",        "<NA>",        "N/A",
+        "n.a.", "NaT",  "null",     "\\N",       "?",           ".",
+        "..",   "...",  "k.A.",     "n.d.",      "#N/A",        "#NA",
+        "#NV",  "#YOK", "#SAKNAS",  "#HIÁNYZIK", "#NEDOSTUPNÝ", "#NENÍ_K_DISPOZICI"};
     if (strcmp(text, "Na") == 0 || strcmp(text, "Nat") == 0) /* sodium, and a name */
         return false;
     bool is_negative = false;
