@@ -46,13 +46,14 @@ enum { GENERAL = 0, COVARIANCE = 1, OF_LOSS = 2 };
          "What a subsystem's loss counts for in a fleet's")                                        \
     TERM(B, "B", "B", STATES, OUTPUTS, GENERAL, NULL, FOR_RICCATI,                                 \
          "How the inputs of a control problem reach the state")                                    \
-    TERM(E, "descriptor", "E", STATES, STATES, GENERAL, "I", FOR_ALL,                              \
+    TERM(E, "descriptor", "E descriptor", STATES, STATES, GENERAL, "I", FOR_ALL,                   \
          "What multiplies the next state, such as a mass matrix")                                  \
-    TERM(G, "noise_input", "G", STATES, NOISES, GENERAL, "I", FOR_FILTERS | FOR_LYAPUNOV,          \
-         "How the noise w reaches the state")                                                      \
-    TERM(S, "cross_covariance", "S N", NOISES, OUTPUTS, GENERAL, "0", FOR_FILTERS | FOR_RICCATI,   \
+    TERM(G, "noise_input", "G noise_input", STATES, NOISES, GENERAL, "I",                          \
+         FOR_FILTERS | FOR_LYAPUNOV, "How the noise w reaches the state")                          \
+    TERM(S, "cross_covariance", "S N cross_covariance", NOISES, OUTPUTS, GENERAL, "0",             \
+         FOR_FILTERS | FOR_RICCATI,                                                                \
          "The covariance of w with the v of the same step, or the cross weight of a cost")         \
-    TERM(D, "feedthrough", "H", OUTPUTS, NOISES, GENERAL, "0", FOR_FILTERS,                        \
+    TERM(D, "feedthrough", "H feedthrough", OUTPUTS, NOISES, GENERAL, "0", FOR_FILTERS,            \
          "How the noise w reaches the outputs")                                                    \
     TERM(step, "sample_every", "", ONE, ONE, GENERAL, "discrete", FOR_FILTERS,                     \
          "The time between samples; A and Q are then in continuous time")

@@ -112,14 +112,13 @@ Test(tables, shapes_decide_between_two_readings_of_a_matrix) {
     expect_refusal(2, "Q.csv: line 1|two numbers, or one|1 x 2 or 1 x 1", "solve s --bits 2");
 }
 
-Test(tables, a_folders_separator_bears_on_its_doubtful_files) {
-    const char *points = "0.9,0.1\n0,0.5\n";
-    const char *commas = "0,9;0,1\n0;0,5\n";
-    cr_expect_eq(bound_of(points, "1,0\n", "2,1\n1,2\n", "1\n"),
-                 bound_of(points, "1,0\n", "2.0,1.0\n1.0,2.0\n", "1\n"));
-    cr_expect_eq(bound_of(commas, "1;0\n0;1\n", "2,1\n1,2\n", "0,1\n"),
-                 bound_of(points, "1,0\n0,1\n", "2.1\n1.2\n", "0.1\n"));
-    bound_of(commas, "1;0\n", "1\n", "1\n");
+Test(tables, no_files_meaning_depends_on_anothers_separator) {
+    const char *const transitions[] = {"0.9,0.1\n0,0.5\n", "0,9;0,1\n0;0,5\n"};
+    for (int i = 0; i < 2; i++) {
+        bound_of(transitions[i], i ? "1;0\n" : "1.0,0.0\n", "1\n", "1\n");
+        write_text("s/Q.csv", "2,1\n1,2\n");
+        expect_refusal(2, "Q.csv: line 1|2 x 2 or 2 x 1", "solve s --bits 2");
+    }
     write_text("s/Q.csv", "1,0\n0,5\n");
     expect_refusal(2, "Q.csv: line 1|2 x 2 or 2 x 1", "solve s --bits 2");
     write_text("s/Q.csv", "1\n");

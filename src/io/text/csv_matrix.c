@@ -21,7 +21,7 @@ typedef struct text_matrix {
     reading readings[MOST_READINGS];
     int count, current;
     int fitting, rival; /* in the first combination that fits, and in another */
-    char separator;     /* if the file leaves no doubt of it; else 0 */
+    bool has_semicolons;
 } text_matrix;
 
 typedef struct text_folder {
@@ -51,8 +51,7 @@ static bool find_readings(const source_entry *entry, text_matrix *matrix, io_err
         return false;
     if (csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_SEPARATED], error))
         add_readings(matrix, AS_SEPARATED);
-    if (dialect.separates_numbers && !dialect.may_be_one_column)
-        matrix->separator = dialect.separator;
+    matrix->has_semicolons = dialect.separates_numbers && dialect.separator == ';';
     dialect.separator = ';';
     if (dialect.may_be_one_column &&
         csv_grid_read(entry->file, dialect, entry->most, &matrix->grids[AS_DECIMALS], &unused))
@@ -142,22 +141,14 @@ static bool next_combination(text_matrix *matrices, int64_t count) {
     return false;
 }
 
-static bool shows_separator(const text_matrix *matrices, int64_t count, char separator) {
-    for (int64_t i = 0; i < count; i++)
-        if (matrices[i].separator == separator)
-            return true;
-    return false;
-}
-
 /* Counts what is far-fetched in the current combination:
- * - commas that separate, beside a file with semicolons;
- * - a column of decimal commas, beside a file that commas separate. One number, which may have
- *   been typed, is not;
- * - 1,0 over 0,1 as a column, since every small identity is written so;
+ * - 1,0 over 0,1 as a column, since every small identity is written so. Beside a file with
+ *   semicolons it is not, so that such a file is refused there; its meaning never changes;
  * - a header in just some files, when all start with 0,1,2 as pandas' do. */
 static int count_oddities(const text_matrix *matrices, int64_t count) {
-    bool has_commas = shows_separator(matrices, count, ',');
-    bool has_semicolons = shows_separator(matrices, count, ';');
+    bool has_semicolons = false;
+    for (int64_t i = 0; i < count; i++)
+        has_semicolons = has_semicolons || matrices[i].has_semicolons;
     int oddities = 0;
     int64_t files = 0;
     int64_t candidates = 0;
@@ -165,11 +156,8 @@ static int count_oddities(const text_matrix *matrices, int64_t count) {
     for (const text_matrix *matrix = matrices; matrix < matrices + count; matrix++) {
         reading chosen = matrix->readings[matrix->current];
         const csv_grid *grid = &matrix->grids[chosen.grid];
-        if (matrix->readings[0].grid != chosen.grid)
-            oddities +=
-                grid->rows > 1 && (grid->has_zero_decimal || (has_commas && !has_semicolons));
-        else if (matrix->count > 0 && matrix->readings[matrix->count - 1].grid != chosen.grid)
-            oddities += has_semicolons && !has_commas;
+        oddities += matrix->readings[0].grid != chosen.grid && grid->rows > 1 &&
+                    grid->has_zero_decimal && !has_semicolons;
         files += matrix->count > 0;
         candidates += grid->may_have_header;
         headers += chosen.has_header;

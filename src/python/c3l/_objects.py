@@ -74,7 +74,8 @@ class Object:
         raise TypeError(f"a {type(self).__name__} cannot be pickled; agents and buffers can")
 
     def __repr__(self) -> str:
-        is_estimate = "loss_stderr" not in self._shown and getattr(self, "loss_stderr", 0)
+        error: float = getattr(self, "loss_stderr", 0.0)
+        is_estimate = error != 0 and "loss_stderr" not in self._shown
         shown = (*self._shown, "loss_stderr") if is_estimate else self._shown
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)
         public = next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
