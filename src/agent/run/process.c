@@ -30,7 +30,7 @@ static void whiten(backend *be, const whitened_process *w) {
     dd_divide(be, T, inverse, w->y.F);
     dd_divide(be, T, inverse, w->y.N);
     if (w->y.E.high.data)
-        dd_assign(be, dd_product(be, w->y.E, exactly(T)), w->y.E);
+        dd_assign(be, dd_fine_product(be, w->y.E, exactly(T)), w->y.E);
     copy(be, product(be, w->basis, T), w->basis);
     copy(be, product(be, inverse, w->inverse), w->inverse);
     release_to(be, start);

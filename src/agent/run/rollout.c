@@ -151,18 +151,19 @@ static double weighted_size(backend *be, const rollout *task, matrices X) {
     return size;
 }
 
-/* An unstable state can grow until an error in its last digits is all that is measured. */
+/* A state can be so much larger than its noise that an error in its last digits is all that is
+ * measured. */
 static void require_resolved(backend *be, const rollout *task, window now, const signals *ws) {
     double per_run = 1 / sqrt((double)now.runs);
     double state = per_run * weighted_size(be, task, columns_each(ws->theta, 0, now.runs));
     double missed = per_run * weighted_size(be, task, columns_each(ws->errors, 0, now.runs));
-    double driven =
-        weighted_size(be, task, task->start) + weighted_size(be, task, task->items.systems.Q_root);
+    double driven = weighted_size(be, task, task->items.systems.Q_root);
+    driven = driven > 0 ? driven : weighted_size(be, task, task->start);
     if (state > 1e8 * driven && missed < 64 * DBL_EPSILON * state)
-        fail(
-            be->error, C3L_INACCURATE,
-            "the state grows to %.3g, where float64 cannot show the agent's error; use fewer steps",
-            state);
+        fail(be->error, C3L_INACCURATE,
+             "the state grows to %.3g, where float64 cannot show the agent's error; use fewer "
+             "steps, or other coordinates",
+             state);
 }
 
 static void roll_out_runs(backend *be, const rollout *task, window most, const signals *ws,

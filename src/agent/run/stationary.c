@@ -85,12 +85,12 @@ static void add_image(backend *be, double factor, matrices F, matrices X, matric
     multiply_each(be, factor, spare, transposed_each(F), 1, X);
 }
 
-/* The sums, and the squared entries of the powers F^(2^k), all in the coordinates (S, e). There a
- * precise agent's error is not lost in the round-off of theta. */
+/* The sums are in the coordinates (S, e), where a precise agent's error is not lost in the
+ * round-off of theta. The other two hold squared entries of the powers F^(2^k). */
 typedef struct series {
     matrices P, O;
-    matrices growth; /* summed with the weights 2^k */
-    matrices tail;   /* of the first power that is left out */
+    matrices growth; /* in (S, theta), summed with the weights 2^k */
+    matrices tail;   /* in (S, e), of the first power that is left out */
 } series;
 
 /* F is squared in (S, theta), where it is block triangular and keeps its eigenvalues. */
@@ -102,10 +102,10 @@ static void sum_series(backend *be, pairs x, matrices F, double discount, series
         multiply_each(be, 1, state_columns(x, power), x.agents.D, 1,
                       columns_each(power, 0, x.agents.G.rows));
         add_prediction(be, x, -1, power);
-        map_each(be, MAP_PRODUCT, 1, 0, power, power, sums.tail);
         if (k == MOST_DOUBLINGS || largest_of_each(be, F) <= VANISHED)
-            return;
-        map_each(be, MAP_COMBINE, 1, ldexp(1, k), sums.growth, sums.tail, sums.growth);
+            break;
+        map_each(be, MAP_PRODUCT, ldexp(1, k), 0, F, F, spare);
+        map_each(be, MAP_COMBINE, 1, 1, sums.growth, spare, sums.growth);
         add_image(be, 1, power, sums.P, spare);
         if (discount > VANISHED)
             add_image(be, discount, transposed_each(power), sums.O, spare);
@@ -115,22 +115,25 @@ static void sum_series(backend *be, pairs x, matrices F, double discount, series
         spare = F;
         F = squared;
     }
+    map_each(be, MAP_PRODUCT, 1, 0, power, power, sums.tail);
 }
 
-/* Adds the sum of squares_ij P_jj / P_ii: the squared norm of a matrix in the states' own units. */
-static void add_own_units_norm(backend *be, pairs x, matrices squares, matrices P, matrices total) {
-    matrices images = product_of(be, x, squares, diagonal_each(P));
-    matrices variances = take_each(be, x.layout, P.rows, 1);
-    map_each(be, MAP_ABOVE_OR_ELSE, 0, LEAST_VARIANCE, diagonal_each(P), (matrices){0}, variances);
+/* Adds the sum of squares_ij v_j / v_i for the variances v: a squared norm in their own units. */
+static void add_own_units_norm(backend *be, pairs x, matrices squares, matrices v, matrices total) {
+    matrices images = product_of(be, x, squares, v);
+    matrices variances = take_each(be, x.layout, v.rows, 1);
+    map_each(be, MAP_ABOVE_OR_ELSE, 0, LEAST_VARIANCE, v, (matrices){0}, variances);
     map_each(be, MAP_QUOTIENT, 0, 0, images, variances, images);
     map_each(be, MAP_MAGNITUDE, 0, 0, images, (matrices){0}, images);
     add_entries(be, x, 1, images, total);
 }
 
 /* The relative error is about eps (1 + growth) sqrt(c) + tail. The cancellation c is how far the
- * terms of theta - D S exceed the loss. A tail in raw units too shows modes that no noise drives.
+ * terms of theta - D S exceed the loss. A tail in raw units too shows modes that no noise drives,
+ * and a root that failed makes it all NaN.
  */
-static void estimate_errors(backend *be, pairs x, series sums, matrices mean, matrices estimate) {
+static void estimate_errors(backend *be, pairs x, series sums, matrices root, matrices mean,
+                            matrices estimate) {
     matrices terms = product_of(be, x, entry_products(be, x, x.agents.D, x.agents.D),
                                 agent_rows(x, diagonal_each(sums.P)));
     map_each(be, MAP_COMBINE, 1, 1, terms, state_rows(x, diagonal_each(sums.P)), terms);
@@ -139,9 +142,11 @@ static void estimate_errors(backend *be, pairs x, series sums, matrices mean, ma
     map_each(be, MAP_QUOTIENT, 0, 0, c, estimate, c);
     map_each(be, MAP_DEVIATION, 1, 0, c, (matrices){0}, c);
     fill_each(be, 1, estimate);
-    add_own_units_norm(be, x, sums.growth, sums.P, estimate);
+    matrices variances =
+        product_of(be, x, entry_products(be, x, root, root), filled(be, x, 1, root.rows, 1));
+    add_own_units_norm(be, x, sums.growth, variances, estimate);
     map_each(be, MAP_PRODUCT, DBL_EPSILON, 0, estimate, c, estimate);
-    add_own_units_norm(be, x, sums.tail, sums.P, estimate);
+    add_own_units_norm(be, x, sums.tail, diagonal_each(sums.P), estimate);
     add_entries(be, x, 1, sums.tail, estimate);
 }
 
@@ -174,19 +179,19 @@ static void sum_together(backend *be, pairs x, int64_t steps, matrices root, mat
     matrices mean = columns_each(each, MEAN, 1), estimate = columns_each(each, ERROR_ESTIMATE, 1);
     fill(be, 0, found);
     sum_moments(be, x, sums, mean, columns_each(each, ALL_LAGS, 1));
-    estimate_errors(be, x, sums, mean, estimate);
-    /* A root that failed is all NaN, which makes the estimate NaN. */
-    map_each(be, MAP_COMBINE, 1, 0, estimate, block_each(root, 0, 0, 1, 1), estimate);
+    estimate_errors(be, x, sums, root, mean, estimate);
     download(be, found, numbers);
     release_to(be, start);
 }
 
 static pairs one_pair(pairs all, int64_t item) {
-    matrices *terms[] = {&all.systems.A,      &all.systems.C,      &all.systems.Q_root,
-                         &all.systems.R_root, &all.systems.weight, &all.agents.G,
-                         &all.agents.H,       &all.agents.W_root,  &all.agents.D};
-    for (size_t i = 0; i < sizeof terms / sizeof *terms; i++)
-        *terms[i] = some_items(*terms[i], item, 1);
+    matrices *terms[] = {&all.systems.A,      &all.systems.C,
+                         &all.systems.Q_root, &all.systems.R_root,
+                         &all.systems.weight, &all.agents.G,
+                         &all.agents.H,       &all.agents.W_root,
+                         &all.agents.D,       NULL};
+    for (matrices **term = terms; *term; term++)
+        **term = some_items(**term, item, 1);
     all.layout.count = 1;
     return all;
 }
@@ -204,8 +209,8 @@ static process process_of(backend *be, pairs x) {
     set_identity(be, columns(made.E.high, r, d));
     if (r > 0) {
         scale_into(be, -1, one_item(x.agents.D, 0), columns(made.E.high, 0, r));
-        double_double CA = dd_product(be, dd_of(be, x.systems.C), dd_of(be, x.systems.A));
-        double_double HCA = dd_product(be, dd_of(be, x.agents.H), CA);
+        double_double CA = dd_fine_product(be, dd_of(be, x.systems.C), dd_of(be, x.systems.A));
+        double_double HCA = dd_fine_product(be, dd_of(be, x.agents.H), CA);
         copy(be, HCA.high, block(made.F.high, 0, r, r, d));
         copy(be, HCA.low, block(made.F.low, 0, r, r, d));
     }

@@ -134,7 +134,9 @@ static bool read_entry(cli_job *job, io_source *source, const char *name, bool i
 static bool read_number(cli_job *job, io_source *source, const char *name, double *value) {
     io_array array = {0};
     bool ok = read_entry(job, source, name, true, &array);
-    *value = ok && shape_count(shape_of(array.view)) == 1 ? *(const double *)array.view.data : NAN;
+    *value = array.view.data && shape_count(shape_of(array.view)) == 1
+                 ? *(const double *)array.view.data
+                 : NAN;
     io_array_free(&array);
     return ok;
 }

@@ -162,4 +162,7 @@ Test(conditioning, a_loss_under_the_round_off_of_the_state_is_refused) {
     c3l_agent *agent = agent_of(C3L_AGENT_STEADY, &given.agent, 1);
     expect_refusal(c3l_simulation_add_system(simulation_of(agent, 10, 1, 0), system),
                    C3L_INACCURATE, "round-off would change the loss");
+    agent = agent_of(C3L_AGENT_TIME_VARYING, &given.agent, 1);
+    expect_refusal(c3l_simulation_add_system(simulation_of(agent, 0, 9, 0), system), C3L_INACCURATE,
+                   "float64 cannot show the agent's error");
 }
