@@ -22,6 +22,9 @@ if(TARGET c3l::mpi)
   add_executable(fleet_mpi_c fleet_mpi.c)
   target_link_libraries(fleet_mpi_c c3l::mpi)
 
+  add_executable(stencil_mpi stencil_mpi.c)
+  target_link_libraries(stencil_mpi c3l::mpi)
+
   find_package(MPI REQUIRED COMPONENTS Fortran)
   add_executable(fleet_mpi_fortran fleet_mpi.f90)
   target_link_libraries(fleet_mpi_fortran c3l::mpi_fortran MPI::MPI_Fortran)

@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 file(GLOB cpu_sources CONFIGURE_DEPENDS backend/cpu/*.c)
 add_library(c3l_objects OBJECT results.c ${sources} ${cpu_sources})
 target_link_libraries(c3l_objects PUBLIC c3l_settings c3l_lapack OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
-set_source_files_properties(backend/cpu/replay_members.c
+set_source_files_properties(backend/cpu/replay_members.c backend/cpu/sparse.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 # The fused solvers, once for each vector width. The library picks one when it runs.

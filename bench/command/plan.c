@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-const benchmark *const BENCHMARKS[BENCHMARK_COUNT] = {&solve_benchmark, &fleet_benchmark,
-                                                      &design_benchmark, &score_benchmark};
+const benchmark *const BENCHMARKS[BENCHMARK_COUNT] = {
+    &solve_benchmark, &fleet_benchmark, &design_benchmark, &score_benchmark, &sparse_benchmark};
 
 /* Takes one size from the front of the text. */
 static bool take_size(const char **text, workload *work) {
@@ -36,9 +36,13 @@ static bool add_defaults(cli_job *job, const benchmark *kind, bool is_gpu, plan 
     return true;
 }
 
+static int largest_dimension(const benchmark *kind) {
+    return kind->is_sparse ? INT32_MAX : C3L_MAX_DIMENSION;
+}
+
 static bool refuse_size(cli_job *job, const benchmark *kind, const char *word) {
     fail(&job->why, EXIT_INVALID, "'%s' is no size for %s: give its %s, from 1 to %d", word,
-         kind->name, kind->dimension, C3L_MAX_DIMENSION);
+         kind->name, kind->dimension, largest_dimension(kind));
     if (kind->item)
         failure_append(&job->why, ", then x, then its %ss, from 1 to %d", kind->item, INT32_MAX);
     return failure_append(&job->why, ", as in %.*s", (int)strcspn(kind->sizes, " "), kind->sizes);
@@ -47,7 +51,7 @@ static bool refuse_size(cli_job *job, const benchmark *kind, const char *word) {
 static bool add_size(cli_job *job, const benchmark *kind, const char *word, plan *made) {
     workload work = {.kind = kind};
     const char *rest = word;
-    if (!take_size(&rest, &work) || *rest || work.dimension > C3L_MAX_DIMENSION)
+    if (!take_size(&rest, &work) || *rest || work.dimension > largest_dimension(kind))
         return refuse_size(job, kind, word);
     return add_workload(job, work, false, made);
 }
@@ -62,10 +66,11 @@ static bool find_benchmark(cli_job *job, const char *name, const benchmark **kin
         if (strcmp(name, (*kind)->name) == 0)
             return true;
     }
-    return fail(&job->why, EXIT_INVALID,
-                "there is no benchmark or command '%s': use solve, fleet, design or score, or see "
-                "'c3l-bench --help'",
-                name);
+    return fail(
+        &job->why, EXIT_INVALID,
+        "there is no benchmark or command '%s': use solve, fleet, design, score or sparse, or see "
+        "'c3l-bench --help'",
+        name);
 }
 
 bool plan_read(cli_job *job, bool is_gpu, plan *made) {

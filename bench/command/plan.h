@@ -5,7 +5,7 @@
 #include "bench/command/results.h"
 #include "bench/measure/measure.h"
 
-enum { BENCHMARK_COUNT = 4 };
+enum { BENCHMARK_COUNT = 5 };
 extern const benchmark *const BENCHMARKS[BENCHMARK_COUNT];
 
 typedef struct plan {

@@ -120,8 +120,9 @@ const command run_benchmarks_command = {
     .usage = "[BENCHMARK [SIZE...]]... [--device DEVICE] [--repeats N] [--out FOLDER]",
     .purpose = "Time the benchmarks on one device; the word 'run' may be left out",
     .details = "The benchmarks and their sizes are: solve STATES, fleet STATESxSUBSYSTEMS, design "
-               "STATES, and score FEATURESxROWS. One with no size gets those that suit the device, "
-               "and sizes with no benchmark are solve's. With neither, all four run, and the "
+               "STATES, score FEATURESxROWS, and sparse STATES. One with no size gets those that "
+               "suit the device, "
+               "and sizes with no benchmark are solve's. With neither, all five run, and the "
                "results go to a folder named after the time unless --out names one. The device "
                "auto is the GPU if there is one. The exit code is 3 if an answer is wrong.",
     .example = "solve 300 4096 fleet 4x1000000 --device cuda --out results",

@@ -16,6 +16,7 @@ typedef struct benchmark {
     const char *dimension, *item; /* what a size counts; no item: it is one number */
     const char *sizes;            /* of the default sweep, with spaces between */
     const char *gpu_sizes;        /* the same on a GPU */
+    bool is_sparse;               /* so its dimension may pass C3L_MAX_DIMENSION */
     double tolerance;
 
     /* Makes the arrays and the yardstick. */
@@ -26,7 +27,8 @@ typedef struct benchmark {
     double (*check)(struct measurement *t);
 } benchmark;
 
-extern const benchmark solve_benchmark, fleet_benchmark, design_benchmark, score_benchmark;
+extern const benchmark solve_benchmark, fleet_benchmark, design_benchmark, score_benchmark,
+    sparse_benchmark;
 
 typedef struct workload {
     const benchmark *kind;

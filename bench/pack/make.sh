@@ -28,7 +28,7 @@ for name in $(ctest --test-dir "$build" --show-only | sed -n 's/.*: gpu_//p'); d
     [[ -e $build/tests/gpu_$name ]] && kind=gpu || kind='test'
     tests+=("$build/tests/${kind}_$name")
 done
-libraries=("$build"/lib/{libc3l.so*,libc3l_cuda.so})
+libraries=("$build"/lib/{libc3l.so*,libc3l_cuda.so,libc3l_sparse.so*})
 cp "${programs[@]}" "$pack/bin"
 cp "${tests[@]}" "$pack/tests"
 cp --no-dereference "${libraries[@]}" "$pack/lib"

@@ -9,6 +9,9 @@
 
 #include <c3l/model.h>
 
+/* The most outputs that the sparse method takes. */
+#define C3L_MAX_SPARSE_OUTPUTS 256
+
 /* What `row_indices` and `column_indices` hold. A compressed one has a start for each row, or
  * column, and then the end. Any other has an index for each value. */
 typedef enum c3l_sparse_layout {
@@ -52,8 +55,8 @@ C3L_API c3l_status c3l_model_set_solver(c3l_model *model, c3l_memory memory,
 /* Makes the model one process's part of a system whose states are spread over several. The part
  * has the states from `first_state` on, counting from 0, and at least one. Every axis of states,
  * in terms and in results, is then this part's: C has its columns, and A is an operator on its
- * rows. Solving is collective, and the parts call their operators together. <c3l/mpi.h> has this
- * for a communicator. */
+ * rows. Creating the system and solving it are collective, and the parts call their operators
+ * together. <c3l/mpi.h> has this for a communicator. */
 C3L_API c3l_status c3l_model_set_part(c3l_model *model, int64_t first_state, c3l_reduce reduce,
                                       void *user_data);
 

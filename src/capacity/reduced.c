@@ -34,7 +34,7 @@ static void take_estimate(backend *be, lowrank_estimate found, c3l_steady *stead
     for (matrix **X = (matrix *[]){&markov->A, &markov->weight, &f->M, NULL}; *X; X++)
         fill(be, 0, **X = lasting(be, n + m, n + m));
     copy(be, small.A, block(markov->A, 0, 0, n, n));
-    copy(be, found.weight, block(markov->weight, 0, 0, n, n));
+    copy(be, found.projected.weight, block(markov->weight, 0, 0, n, n));
 
     f->P = lasting_copy(be, markov->Q);
     f->L = keep(be, gain);
@@ -92,13 +92,13 @@ static bool can_reduce(backend *be, const operator_model *large, bool insists) {
                               TERMS[term].name, (long long)large->space.total_rows);
             return false;
         }
-    if (m > MOST_SPARSE_OUTPUTS && !has_dense)
+    if (m > C3L_MAX_SPARSE_OUTPUTS && !has_dense)
         FAIL_ARGUMENT(
             be->error, "C", C3L_PAST_LIMIT,
             "the sparse method takes up to %d outputs, not %lld, and the dense one cannot "
             "serve these %lld states; combine the outputs into fewer",
-            MOST_SPARSE_OUTPUTS, (long long)m, (long long)large->space.total_rows);
-    return m <= MOST_SPARSE_OUTPUTS && (!has_dense || suits_sparse_method(large));
+            C3L_MAX_SPARSE_OUTPUTS, (long long)m, (long long)large->space.total_rows);
+    return m <= C3L_MAX_SPARSE_OUTPUTS && (!has_dense || suits_sparse_method(large));
 }
 
 bool solve_steady_reduced(backend *be, const c3l_options *options, c3l_steady *steady) {
@@ -134,11 +134,16 @@ matrix leading_modes(backend *be, const c3l_steady *steady, int64_t count) {
     matrix directions = product(be, transposed(W), product(be, W, weighted));
     matrix roots = steady->model.reduced.units;
     collective alone = {0};
-    if (!roots.data)
-        normalize_columns(&(row_space){be, .parts = &alone}, directions);
+    const row_space here = {be, .parts = &alone};
+    /* A spread model has no balanced units, so its basis keeps lengths. */
+    bool is_spread = steady->system->operators->parts.reduce != NULL;
+    if (!roots.data && is_spread)
+        normalize_columns(&here, directions);
     matrix modes = in_users_states(be, steady->model, directions);
     if (roots.data)
         scale_rows(be, roots, modes, modes);
+    else if (!is_spread)
+        normalize_columns(&here, modes);
     return modes;
 }
 

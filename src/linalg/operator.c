@@ -158,7 +158,7 @@ static double dot(const row_space *space, matrix x, matrix y) {
     return sum_over_parts(space, inner_product(space->be, x, y));
 }
 
-/* Solves S x = r for random signs r, where S is T with its diagonal scaled to 1. An eigenvalue that
+/* Solves S x = r for a random r, where S is T with its diagonal scaled to 1. An eigenvalue that
  * is not positive keeps its share of r, which is near 1, so the residual cannot get far under 1. */
 definiteness probe_definiteness(const row_space *space, const linear_operator *T) {
     enum { MOST_STEPS = 200 };
@@ -169,7 +169,7 @@ definiteness probe_definiteness(const row_space *space, const linear_operator *T
     matrix scaled = scratch_like(be, r), Sp = scratch_like(be, r);
     replace_up_to(be, units, 0, 1, units);
     sqrt_entries(be, units, units);
-    draw_signs(space, 0, r);
+    draw_normals(space, 0, r);
     matrix p = scratch_copy(be, r);
     double squares = tall_squares(space, r), largest = 0;
     definiteness found = UNDECIDED;

@@ -179,13 +179,14 @@ static void check_solution(pencil *P, double complex shift, bool transpose, matr
     if (width == 2)
         add(be, cimag(shift), columns(Ex, 1, 1), Ax);
     double residual = sqrt(tall_squares(space, Ax));
-    if (!(residual <= most_residual * sqrt(terms)))
-        fail(be->error, C3L_INACCURATE,
-             "solving with %spE - A%s at p = %g%+gi leaves a relative residual of %.2g: %s",
-             transpose ? "(" : "", transpose ? ")'" : "", creal(shift), cimag(shift),
-             residual / sqrt(terms),
-             P->callback.solve ? "check the solver's signs, transposes and tolerance"
-                               : "A is singular, or too nearly so to have a steady state");
+    if (residual <= most_residual * sqrt(terms))
+        return;
+    bool is_callers = P->callback.solve != NULL;
+    fail(be->error, is_callers ? C3L_INACCURATE : C3L_UNSTABLE,
+         "%s: solving with %s at p = %g%+gi leaves a relative residual of %.2g",
+         is_callers ? "check the solver's signs, transposes and tolerance"
+                    : "A is not stable, or too nearly so for float64",
+         transpose ? "(pE - A)'" : "pE - A", creal(shift), cimag(shift), residual / sqrt(terms));
 }
 
 bool pencil_solve(pencil *P, double complex shift, bool transpose, matrix X) {

@@ -38,15 +38,18 @@ double tall_squares(const row_space *space, matrix A) {
     return sum_over_parts(space, summarize_entries(space->be, entries).sum_of_squares);
 }
 
+void draw_normals(const row_space *space, int64_t stream, matrix X) {
+    noise part = {.source = stream,
+                  .width = space->total_rows,
+                  .first_row = space->first_row,
+                  .runs = X.cols};
+    draw(space->be, part, X);
+}
+
 void draw_signs(const row_space *space, int64_t stream, matrix X) {
     backend *be = space->be;
     matrix normals = scratch_like(be, X);
-    draw(be,
-         (noise){.source = stream,
-                 .width = space->total_rows,
-                 .first_row = space->first_row,
-                 .runs = X.cols},
-         normals);
+    draw_normals(space, stream, normals);
     mark_above(be, normals, 0, 2, normals);
     affine(be, 1, normals, -1, X);
     discard(be, normals);

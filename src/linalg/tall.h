@@ -23,7 +23,9 @@ void sum_matrix_over_parts(const row_space *space, matrix X);
 void tall_product(const row_space *space, matrix A, matrix B, matrix C);
 double tall_squares(const row_space *space, matrix A);
 
-/* Random signs, which depend on `stream` and on each row's place in the whole. */
+/* The draws depend on `stream` and on each row's place in the whole. Normal ones, for a
+ * column-major X, miss no direction; signs miss a few, and have the least variance. */
+void draw_normals(const row_space *space, int64_t stream, matrix X);
 void draw_signs(const row_space *space, int64_t stream, matrix X);
 
 /* Gives each column that is not zero the norm 1, and returns the norms in scratch. */

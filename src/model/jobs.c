@@ -31,6 +31,12 @@ job steady_job(int64_t states, int64_t outputs) {
     return sized(states, outputs, 10, 4, 1, 85);
 }
 
+/* Its work is bound by memory, and takes about as long as these flops of a GEMM. */
+job sparse_job(int64_t states, int64_t outputs) {
+    double block = (double)states * (double)outputs;
+    return (job){states, outputs, 3e5 * block, .doubles = 20 * block + 50 * (double)states};
+}
+
 double system_doubles(int64_t states, int64_t outputs) {
     return sized(states, outputs, 2, 1, 1, 0).doubles;
 }

@@ -9,6 +9,8 @@ job dare_job(int64_t states, int64_t inputs);
 /* These two leave out the system itself, which `system_doubles` counts. */
 job kalman_job(int64_t states, int64_t outputs);
 job steady_job(int64_t states, int64_t outputs);
+/* The least that the sparse method takes, before any factors. */
+job sparse_job(int64_t states, int64_t outputs);
 double system_doubles(int64_t states, int64_t outputs);
 
 #endif

@@ -11,10 +11,18 @@ static job system_job(const c3l_model *given) {
     job work = kalman_job(d, m);
     work.flops = steady_job(d, m).flops;
     work.doubles += system_doubles(d, m);
-    /* The sparse method's work is bound by memory: this is about as long in a GEMM's flops. */
-    if (keeps_operators(given) && d > MOST_SMALL_STATES)
-        work = (job){d, m, .flops = 3e5 * (double)d * (double)m};
+    if (keeps_operators(given) && d > MOST_SMALL_STATES && m <= C3L_MAX_SPARSE_OUTPUTS)
+        work = sparse_job(d, m);
     return with_arrays(work, given->terms, TERM_COUNT);
+}
+
+static bool require_size(const c3l_model *given) {
+    int64_t d = given->size[AXIS_STATES], m = given->size[AXIS_OUTPUTS];
+    if (m > C3L_MAX_SPARSE_OUTPUTS && model_side(given) > C3L_MAX_DIMENSION)
+        FAIL_ARGUMENT(&given->context->error, "C", C3L_PAST_LIMIT,
+                      "C is %lld by %lld; with over %d outputs, the limit is %d either way",
+                      (long long)m, (long long)d, C3L_MAX_SPARSE_OUTPUTS, C3L_MAX_DIMENSION);
+    return given->context->error.status == C3L_OK;
 }
 
 static void keep_model(backend *be, model standard, c3l_system *system) {
@@ -34,7 +42,8 @@ model standard_form(backend *be, const c3l_system *system) {
         fail(be->error, C3L_PAST_LIMIT,
              "this call needs dense matrices, which a system %s cannot have; the sparse method "
              "gives the steady state, and from it bounds and agents",
-             d > C3L_MAX_DIMENSION ? "of over 32000 states" : "that is spread over processes");
+             d > C3L_MAX_DIMENSION ? "past the limit of 32000 states"
+                                   : "that is spread over processes");
     job work = kalman_job(d, m);
     work.doubles += system_doubles(d, m);
     int64_t start = mark(be);
@@ -64,12 +73,18 @@ static c3l_status create_system(c3l_model given, c3l_system **system) {
     given.is_single = true;
     if (system)
         *system = NULL;
-    if (call_open(context) != C3L_OK || !require_pointer(context, system, "system") ||
-        !measure_model(&given, FOR_SYSTEM))
+    if (call_open(context) != C3L_OK)
         return call_end(context);
-
-    backend *be = call_enter(context, system_job(&given));
+    backend *be = require_pointer(context, system, "system") && measure_model(&given, FOR_SYSTEM) &&
+                          require_size(&given)
+                      ? call_enter(context, system_job(&given))
+                      : NULL;
     c3l_system *made = allocate_object(context, sizeof *made);
+    /* The parts of a spread system fail together. */
+    if (!reduce_over(&context->cpu, &given.parts, C3L_SUM, &(double){0}, 1)) {
+        free(made);
+        return call_end(context);
+    }
     if (made) {
         context_retain(context);
         *made = (c3l_system){be, .references = 1};

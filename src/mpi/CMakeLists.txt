@@ -4,7 +4,7 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
-add_library(c3l_mpi SHARED context.c fleet.c)
+add_library(c3l_mpi SHARED context.c spread.c)
 add_library(c3l::mpi ALIAS c3l_mpi)
 target_link_libraries(c3l_mpi PUBLIC c3l MPI::MPI_C PRIVATE c3l_settings)
 set(exports ${PROJECT_SOURCE_DIR}/src/c3l.map)

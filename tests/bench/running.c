@@ -44,9 +44,10 @@ static void expect_figures(const json_t *entry, double yardstick_work) {
 }
 
 Test(sweep, every_benchmark_is_timed_checked_and_saved) {
-    const char *table = run_summary("solve 5 fleet 1x130 3x4 design 3 score 3x20 --repeats 1 "
-                                    "--seed 7 --device %s --out saved",
-                                    test_device());
+    const char *table =
+        run_summary("solve 5 fleet 1x130 3x4 design 3 score 3x20 sparse 40 --repeats 1 "
+                    "--seed 7 --device %s --out saved",
+                    test_device());
     expect_phrases(table, "BLAS|solve 5: passed|riccati|library_calls|fleet 3x4|GB/s|GFLOP/s");
     static char text[1 << 18];
     read_text("saved/results.txt", text, sizeof text);
@@ -62,11 +63,11 @@ Test(sweep, every_benchmark_is_timed_checked_and_saved) {
     cr_assert_eq(cuda != NULL, is_on_gpu());
     if (cuda)
         expect_phrases(cuda, "driver 1|cuBLAS 1|cuSOLVER 1");
-    const double yardstick_work[] = {2 * 5 * 5 * 5, 8 * 130 * 6, 8 * 4 * 38, 2 * 3 * 3 * 3,
-                                     2 * 20 * 4 * 4};
+    const double yardstick_work[] = {2 * 5 * 5 * 5, 8 * 130 * 6,    8 * 4 * 38,
+                                     2 * 3 * 3 * 3, 2 * 20 * 4 * 4, 16 * 8 * 40};
     const json_t *results = json_object_get(file, "results");
-    cr_assert_eq(json_array_size(results), 5);
-    for (size_t i = 0; i < 5; i++)
+    cr_assert_eq(json_array_size(results), 6);
+    for (size_t i = 0; i < 6; i++)
         expect_figures(json_array_get(results, i), yardstick_work[i]);
 }
 

@@ -83,7 +83,7 @@ pid_t start(const char *arguments) {
 }
 
 outcome finish(pid_t child) {
-    static char out[1 << 18];
+    static char out[1 << 20];
     static char err[1 << 14];
     int status = 0;
     struct rusage usage;

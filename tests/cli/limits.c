@@ -39,7 +39,7 @@ static void write_hollow_npy(const char *path, const char *shape, off_t size) {
 
 Test(limits, states_and_outputs) {
     write_sparse_system("plant", 32001);
-    expect_refusal(2, "plant|A|32001|32000", "solve plant --bits 1");
+    expect_refusal(2, "plant|C|32001|32000|sparse A", "solve plant --bits 1");
     expect_refusal(2, "plant|A|32001|32000", "kalman plant");
     expect_refusal(2, "--states|32000", "example dense --states 32001");
     expect_refusal(2, "--outputs|32000", "example dense --outputs 32001");

@@ -25,6 +25,23 @@ static int for_each_row(const char *path, void (*check)(char **cells)) {
     return rows;
 }
 
+static void check_sparse_case(char **cells) {
+    /* Each of the large model's rows would repeat one solve. */
+    if (strcmp(cells[0], "rail_20209") == 0 && strcmp(cells[2], "16") != 0)
+        return;
+    json_t *found = run_json("solve data/sparse/%s.mat --continuous --dt %s --nats %s --bound-only",
+                             cells[0], cells[1], cells[2]);
+    const char *const keys[] = {"loss_prior", "loss_bound", "loss_excess"};
+    for (int i = 0; i < 3; i++)
+        expect_close(number(found, keys[i]), strtod(cells[3 + i], NULL), 1e-6);
+    expect_value(found, "method", "\"sparse\"");
+    cr_expect_eq(number(found, "loss_stderr"), 0);
+}
+
+Test(reference_data, the_steel_profile_takes_the_sparse_method) {
+    cr_expect_eq(for_each_row("data/sparse/expected.csv", check_sparse_case), 6);
+}
+
 static void check_hard_case(char **cells) {
     const char *name = cells[0];
     const char *verdict = cells[1];

@@ -7,10 +7,14 @@ add_executable(test_mpi_spread spread.c)
 target_link_libraries(test_mpi_spread PRIVATE c3l_settings c3l_mpi m)
 set_target_properties(test_mpi_spread PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(example_stencil ${PROJECT_SOURCE_DIR}/examples/stencil_mpi.c)
+target_link_libraries(example_stencil PRIVATE c3l_settings c3l_mpi)
+set_target_properties(example_stencil PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 c3l_test_program(test_mpi
   SOURCES ranks.c ../cli/command.c ../cli/files.c ../cli/fleets.c ../cli/systems.c
   LIBRARIES c3l_test_support c3l_io c3l_opens_mat PkgConfig::JANSSON)
-add_dependencies(test_mpi c3l_command c3l_mpi_command test_mpi_spread)
+add_dependencies(test_mpi c3l_command c3l_mpi_command test_mpi_spread example_stencil)
 
 # Open MPI on this machine alone, with more ranks than cores, and as root in a container. It never
 # frees some of its own memory.

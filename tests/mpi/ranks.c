@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/fleets.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define ALLOCATE "build/bin/c3l-mpi allocate "
@@ -15,6 +16,22 @@ TestSuite(ranks, .init = set_up, .fini = leave_folder);
 
 Test(ranks, the_library_gives_each_its_part_of_the_whole) {
     run_summary("-n 7 build/tests/test_mpi_spread");
+}
+
+/* The number after `words`. */
+static double number_after(const char *text, const char *words) {
+    const char *at = strstr(text, words);
+    cr_assert_not_null(at, "%s", text);
+    return strtod(at + strlen(words), NULL);
+}
+
+Test(ranks, a_stencil_on_four_gives_the_answer_of_one) {
+    const char *alone = run_summary("-n 1 build/tests/example_stencil");
+    double loss = number_after(alone, "loss bound"), excess = number_after(alone, "which is");
+    const char *spread = run_summary("-n 4 build/tests/example_stencil");
+    cr_expect_gt(excess, 0);
+    expect_close(number_after(spread, "loss bound"), loss, 1e-9);
+    expect_close(number_after(spread, "which is"), excess, 1e-9);
 }
 
 static void expect_same_list(const json_t *found, const json_t *expected, const char *list,

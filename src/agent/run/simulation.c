@@ -182,10 +182,8 @@ static matrices initial_root(backend *be, model given, matrices Q_root) {
     return split_rows(root, 1);
 }
 
-static void simulate_system(backend *be, const c3l_simulation *simulation, const c3l_system *system,
-                            tally *sums) {
+void simulate_model(backend *be, const c3l_simulation *simulation, model given, tally *sums) {
     const c3l_agent *agent = simulation->agent;
-    model given = markov_model(be, system->model);
     rollout task = rollout_for(be, simulation, agent->parts, 0, 1, given.A.rows);
     task.items.systems =
         (system_stack){split_rows(given.A, 1), split_rows(given.C, 1), root_of(be, given.Q),
@@ -229,11 +227,14 @@ c3l_status c3l_simulation_add_system(c3l_simulation *simulation, const c3l_syste
     if (!require_agent_sizes(&context->error, "the system", system->model.C.cols,
                              system->model.C.rows, sizes))
         return call_end(context);
-    backend *be = call_enter_for(system->be, simulation_job(simulation, 1, system_side(system),
-                                                            sizes.outputs, sizes.states));
+    job work = simulation_job(simulation, 1, system_side(system), sizes.outputs, sizes.states);
+    work.doubles = system->operators ? 0 : work.doubles;
+    backend *be = call_enter_for(system->be, work);
     tally *sums = copy_tally(simulation);
-    if (sums)
-        simulate_system(be, simulation, system, sums);
+    if (sums && system->operators)
+        simulate_operators(be, simulation, system, sums);
+    else if (sums)
+        simulate_model(be, simulation, markov_model(be, system->model), sums);
     return commit_tally(simulation, sums);
 }
 

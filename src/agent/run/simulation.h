@@ -3,6 +3,7 @@
 #define C3L_AGENT_RUN_SIMULATION_H
 
 #include "agent/run/rollout.h"
+#include "model/system.h"
 
 struct c3l_simulation {
     c3l_agent *agent;
@@ -30,6 +31,11 @@ rollout rollout_for(backend *be, const c3l_simulation *simulation, const agent_p
                     int64_t first, int64_t count, int64_t states);
 /* Starts the runs from the stationary distribution, and adds its loss and variance. */
 void roll_out_stationary(backend *be, rollout *task, tally *sums);
+
+/* Each adds one system: a Markov model, or a system that keeps its terms as operators. */
+void simulate_model(backend *be, const c3l_simulation *simulation, model given, tally *sums);
+void simulate_operators(backend *be, const c3l_simulation *simulation, const c3l_system *system,
+                        tally *sums);
 
 /* Fails the call for one of the task's items, unless that is -1. */
 void blame_item(backend *be, const rollout *task, const tally *sums, int64_t item,

@@ -3,7 +3,10 @@
 #include "core/sparse_ops.h"
 
 /* A run of rows stays in cache while it meets each group of vectors. */
-enum { RUN_ROWS = 512, WIDEST = 8, PREFETCH_AHEAD = 24 };
+enum { RUN_ROWS = 512, PREFETCH_AHEAD = 16, LINE = 8 };
+
+/* Four neighbouring numbers, at any address. */
+typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
 
 typedef struct sparse_product {
     double alpha, beta;
@@ -11,50 +14,75 @@ typedef struct sparse_product {
     matrix X, Y;
 } sparse_product;
 
-/* `width` vectors from `col` on, which are `x_step` apart in X. */
-PORTABLE void multiply_group(const sparse_product *p, int64_t first, int64_t end, int64_t col,
-                             int width, int64_t x_step) {
-    const compressed A = p->A;
-    const double *X = entry(p->X, 0, col);
-    const int64_t down = p->X.row_step, y_step = x_step == 1 ? 1 : p->Y.col_step;
-    const double alpha = p->alpha, beta = p->beta;
-    for (int64_t i = first; i < end; i++) {
-        double sums[WIDEST] = {0};
-        for (int64_t k = A.starts[i]; k < A.starts[i + 1]; k++) {
-            const double *x = X + A.columns[k] * down;
-            if (x_step == 1)
-                __builtin_prefetch(X + A.columns[smaller(k + PREFETCH_AHEAD, A.count - 1)] * down);
-#pragma omp simd
-            for (int j = 0; j < width; j++)
-                sums[j] += A.values[k] * x[j * x_step];
-        }
-        double *y = entry(p->Y, i, col);
+/* Row i of `width` vectors from `col` on. A constant width keeps the sums in registers. */
+PORTABLE void multiply_vectors(sparse_product p, int64_t i, int64_t col, int width) {
+    double sums[5] = {0};
+    for (int64_t k = p.A.starts[i]; k < p.A.starts[i + 1]; k++) {
+        const double *x = entry(p.X, p.A.columns[k], col);
+#pragma GCC unroll 5
         for (int j = 0; j < width; j++)
-            y[j * y_step] = alpha * sums[j] + (beta == 0 ? 0 : beta * y[j * y_step]);
+            sums[j] += p.A.values[k] * x[j * p.X.col_step];
+    }
+#pragma GCC unroll 5
+    for (int j = 0; j < width; j++) {
+        double *y = entry(p.Y, i, col + j);
+        *y = p.beta == 0 ? p.alpha * sums[j] : p.alpha * sums[j] + p.beta * *y;
     }
 }
 
-/* Constant widths let the sums stay in registers. */
-EACH_SIMD_LEVEL static void multiply_run(const sparse_product *p, int64_t first, int64_t end) {
-    bool by_rows = p->X.col_step == 1 && p->Y.col_step == 1;
-    int64_t col = 0, cols = p->Y.cols;
-    for (; by_rows && col + WIDEST <= cols; col += WIDEST)
-        multiply_group(p, first, end, col, WIDEST, 1);
-    for (; col + 4 <= cols; col += 4)
-        multiply_group(p, first, end, col, 4, p->X.col_step);
-    for (; col + 2 <= cols; col += 2)
-        multiply_group(p, first, end, col, 2, p->X.col_step);
-    if (col < cols)
-        multiply_group(p, first, end, col, 1, 0);
+/* The same for `count` quads of a row-major block. */
+PORTABLE void multiply_quads(sparse_product p, int64_t i, int64_t col, int count) {
+    quad sums[2] = {0};
+    for (int64_t k = p.A.starts[i]; k < p.A.starts[i + 1]; k++)
+        for (int j = 0; j < count; j++)
+            sums[j] += p.A.values[k] * ((const quad *)entry(p.X, p.A.columns[k], col))[j];
+    quad *y = (quad *)entry(p.Y, i, col);
+    for (int j = 0; j < count; j++)
+        y[j] = p.beta == 0 ? p.alpha * sums[j] : p.alpha * sums[j] + p.beta * y[j];
+}
+
+/* A network's entries lie anywhere, so the rows of X that they need are fetched ahead. */
+EACH_SIMD_LEVEL static void multiply_by_rows(sparse_product p, int64_t first, int64_t end) {
+    int64_t cols = p.Y.cols;
+    p.X.col_step = p.Y.col_step = 1;
+    for (int64_t i = first; i < end; i++) {
+        int64_t last = smaller(p.A.starts[i + 1] + (int64_t)PREFETCH_AHEAD, p.A.count), col = 0;
+        for (int64_t k = p.A.starts[i] + (int64_t)PREFETCH_AHEAD; k < last; k++)
+            for (int64_t j = 0; j < cols + LINE - 1; j += LINE)
+                __builtin_prefetch(entry(p.X, p.A.columns[k], smaller(j, cols - 1)));
+        for (; col + 8 <= cols; col += 8)
+            multiply_quads(p, i, col, 2);
+        for (; col + 4 <= cols; col += 4)
+            multiply_quads(p, i, col, 1);
+        for (; col < cols; col++)
+            multiply_vectors(p, i, col, 1);
+    }
+}
+
+PORTABLE int64_t multiply_groups(sparse_product p, int64_t first, int64_t end, int64_t col,
+                                 int width) {
+    for (; col + width <= p.Y.cols; col += width)
+        for (int64_t i = first; i < end; i++)
+            multiply_vectors(p, i, col, width);
+    return col;
+}
+
+EACH_SIMD_LEVEL static void multiply_by_columns(sparse_product p, int64_t first, int64_t end) {
+    int64_t col = multiply_groups(p, first, end, 0, 5);
+    col = multiply_groups(p, first, end, col, 3);
+    col = multiply_groups(p, first, end, col, 2);
+    multiply_groups(p, first, end, col, 1);
 }
 
 static void cpu_multiply_sparse(backend *be, double alpha, compressed A, matrix X, double beta,
                                 matrix Y) {
     (void)be;
     const sparse_product p = {alpha, beta, A, X, Y};
+    bool by_rows = X.col_step == 1 && Y.col_step == 1;
 #pragma omp parallel for schedule(dynamic, 4) if (worth_threads(Y))
     for (int64_t first = 0; first < A.rows; first += RUN_ROWS)
-        multiply_run(&p, first, smaller(first + RUN_ROWS, A.rows));
+        (by_rows ? multiply_by_rows : multiply_by_columns)(p, first,
+                                                           smaller(first + RUN_ROWS, A.rows));
 }
 
 const sparse_ops cpu_sparse_ops = {.multiply = cpu_multiply_sparse};

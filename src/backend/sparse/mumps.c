@@ -72,6 +72,9 @@ static factors *start(backend *be, factor_request request) {
     ICNTL(f, 6) = 0;
     ICNTL(f, 12) = 1;
     ICNTL(f, 7) = request.ordering[0] < 0 ? ORDERING_BY_AMF : GIVEN_ORDERING;
+    /* Fronts of under this many pivots are merged. A mesh has many, and each costs a solve more in
+     * calls than in arithmetic. */
+    MEMBER(f, keep[0]) = 16;
     MEMBER(f, perm_in) = request.ordering;
     return f;
 }

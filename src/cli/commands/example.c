@@ -11,10 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const flag_spec FLAG_STATES = {"states", "D", "How many states; 300 by default",
-                                      .kind = &TAKES_DIMENSION};
+static const flag_spec FLAG_STATES = {
+    "states", "D", "How many states; 300 by default, and 10000 for mesh and network",
+    .kind = &TAKES_COUNT};
 static const flag_spec FLAG_OUTPUTS = {
-    "outputs", "M", "How many outputs; D by default, and D/10 for heat and chain",
+    "outputs", "M",
+    "How many outputs; D by default, D/10 for heat and chain, and 10 for mesh and network",
     .kind = &TAKES_DIMENSION};
 static const flag_spec FLAG_ROWS = {
     "rows", "N", "How many subsystems in the fleet, 10000 by default, or rows in the stream, 14000",
@@ -22,8 +24,16 @@ static const flag_spec FLAG_ROWS = {
 
 enum { DEFAULT_STATES = 300, FLEET_ROWS = 10000, STREAM_ROWS = 14000, FEATURES = 32, CLASSES = 10 };
 
+enum { SPARSE_STATES = 10000, SPARSE_OUTPUTS = 10 };
+
 static bool write_system(cli_job *job, int64_t states_per_output) {
     int64_t d = job_count_or(job, &FLAG_STATES, DEFAULT_STATES);
+    if (d > C3L_MAX_DIMENSION) {
+        return fail(&job->why, EXIT_INVALID,
+                    "--states %" PRId64
+                    " is past the limit of %d for a dense system; mesh and network may be larger",
+                    d, C3L_MAX_DIMENSION);
+    }
     int64_t m = job_count_or(job, &FLAG_OUTPUTS, 1 + (d - 1) / states_per_output);
     report_set(job->report, "states", json_integer(d));
     report_set(job->report, "outputs", json_integer(m));
@@ -43,6 +53,57 @@ static bool write_system(cli_job *job, int64_t states_per_output) {
         output_array(job, &FLAG_OUT, "Q", Q) && output_array(job, &FLAG_OUT, "R", R);
     free(values);
     return ok;
+}
+
+static int64_t axis_size(const cli_job *job, const char *term, const char *side) {
+    bool is_of_outputs = strcmp(c3l_term_describe(term, side), "outputs") == 0;
+    return report_integer(job->report, is_of_outputs ? "outputs" : "states");
+}
+
+static bool draw_term(cli_job *job, const char *term, io_sparse *list) {
+    c3l_array values =
+        list->values ? c3l_array_vector(list->values, list->count) : c3l_array_none();
+    c3l_array rows = c3l_array_with_data(values, list->row_of, C3L_INT32);
+    c3l_array columns = c3l_array_with_data(values, list->column_of, C3L_INT32);
+    return job_check(job, c3l_example_sparse(job->context, job->operand,
+                                             report_integer(job->report, "states"),
+                                             report_integer(job->report, "outputs"),
+                                             job_flag(job, &FLAG_SEED)->integer, term, rows,
+                                             columns, values, &list->count));
+}
+
+static bool write_sparse_term(cli_job *job, const char *term) {
+    io_sparse list = {axis_size(job, term, "rows"), .columns = axis_size(job, term, "columns")};
+    if (!draw_term(job, term, &list))
+        return false;
+    if (list.count == 0 && *c3l_term_describe(term, "default"))
+        return true;
+    list.values = output_check_size(job, list.count * 3 / 2)
+                      ? memory_claim(job, term, 2 * list.count + 1)
+                      : NULL;
+    if (!list.values)
+        return false;
+    list.row_of = (int32_t *)(list.values + list.count);
+    list.column_of = list.row_of + list.count;
+    const char *names = c3l_term_describe(term, "file_names");
+    char name[32];
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(names, " "), names);
+    bool ok = draw_term(job, term, &list) && output_sparse(job, &FLAG_OUT, name, list);
+    free(list.values);
+    return ok;
+}
+
+/* A sample time of 0 marks the mesh as being in continuous time. */
+static bool write_sparse_system(cli_job *job) {
+    report_set(job->report, "states", json_integer(job_count_or(job, &FLAG_STATES, SPARSE_STATES)));
+    report_set(job->report, "outputs",
+               json_integer(job_count_or(job, &FLAG_OUTPUTS, SPARSE_OUTPUTS)));
+    bool ok = true;
+    for (int i = 0; ok && c3l_term_name(i); i++)
+        ok = !c3l_term_is_taken(c3l_term_name(i), "system") ||
+             write_sparse_term(job, c3l_term_name(i));
+    return ok && (strcmp(job->operand, "mesh") != 0 ||
+                  output_array(job, &FLAG_OUT, "Ts", c3l_array_scalar(&(double){0})));
 }
 
 static const char *sensor_name(const void *unused, int64_t row) {
@@ -108,7 +169,7 @@ static bool write_stream(cli_job *job) {
 static const struct example {
     const char *name;
     const char *description;
-    int64_t states_per_output;        /* of a system, without --outputs */
+    int64_t states_per_output;        /* of a dense system, without --outputs */
     bool (*write_rows)(cli_job *job); /* for an example that is no system */
 } EXAMPLES[] = {
     {"case1", "The paper's Case 1: three groups that differ in mixing time", 1, NULL},
@@ -118,6 +179,10 @@ static const struct example {
     {"dense", "Gaussian A of spectral radius 0.95 and Gaussian C, drawn from --seed", 1, NULL},
     {"heat", "A rod in D cells, with M thermometers (D/10 by default)", 10, NULL},
     {"chain", "D/2 masses on damped springs, with M sensors (D/10 by default)", 10, NULL},
+    {"mesh",
+     "Sparse: heat on a square of D finite-element nodes; solve it with --continuous --dt 1e-3", 0,
+     NULL},
+    {"network", "Sparse: diffusion with decay on a random graph of D nodes", 0, NULL},
     {"fleet", "For allocate: sensors of four kinds, from slow to fast", 0, write_fleet},
     {"stream",
      "For select: five tasks of two classes in turn, the third ten times as long as the others", 0,
@@ -150,8 +215,9 @@ static bool write_example(cli_job *job, const struct example *chosen) {
     }
     report_set(job->report, "name", json_string(chosen->name));
     report_set(job->report, "description", json_string(chosen->description));
-    return chosen->write_rows ? chosen->write_rows(job)
-                              : write_system(job, chosen->states_per_output);
+    return chosen->write_rows          ? chosen->write_rows(job)
+           : chosen->states_per_output ? write_system(job, chosen->states_per_output)
+                                       : write_sparse_system(job);
 }
 
 static bool run(cli_job *job) {
@@ -188,7 +254,8 @@ const command example_command = {
     .usage = "[NAME --out FILE] [--states D] [--outputs M] [--rows N]",
     .purpose = "Write a built-in system, fleet or stream, or list them",
     .details = "Writes A, C, Q and R of a built-in system, of a size that --states and --outputs "
-               "set, or a fleet or a stream of --rows rows. A system goes in a .npz or .mat file. "
+               "set, or a fleet or a stream of --rows rows. A system goes in a .npz or .mat file, "
+               "and a sparse one in a .mat. "
                "With no NAME, lists them.",
     .example = "dense --states 1000 --seed 1 --out dense.npz",
     .operand = "NAME",

@@ -73,6 +73,10 @@ static bool find_filter(cli_job *job, const c3l_system *system, solution *solved
         !job_check(job, c3l_agent_design_filter(system, job->options, &solved->agent)))
         return false;
     report_set(job->report, "capacity_bound_nats", json_null());
+    report_set(job->report, "method", json_string("dense"));
+    report_set(job->report, "basis", json_integer(0));
+    report_set(job->report, "loss_excess", json_real(0));
+    report_set(job->report, "loss_stderr", json_real(0));
     report_set(job->report, "loss_prior", json_null());
     report_set(job->report, "loss_kalman", report_real(agent_number(solved->agent, "loss")));
     report_set(job->report, "loss_bound", report_real(agent_number(solved->agent, "loss_bound")));
@@ -99,9 +103,12 @@ static bool report_numbers(cli_job *job, const solution *solved) {
 static bool write_arrays(cli_job *job, const solution *solved) {
     const char *omitted =
         system_is_correlated(job) ? "state_blocks|state_groups" : "state_blocks|state_groups|J";
-    return solved->filter ? object_write_arrays(job, "kalman", solved->filter, omitted)
-                          : object_write_arrays(job, "steady", solved->steady, omitted) &&
-                                object_write_arrays(job, "bound", solved->bound, NULL);
+    bool is_reduced = system_is_reduced(job);
+    omitted = is_reduced ? "state_blocks|state_groups|J|Sigma|P|M|K" : omitted;
+    return solved->filter
+               ? object_write_arrays(job, "kalman", solved->filter, omitted)
+               : object_write_arrays(job, "steady", solved->steady, omitted) &&
+                     object_write_arrays(job, "bound", solved->bound, is_reduced ? "F|Psi" : NULL);
 }
 
 static bool run(cli_job *job) {
@@ -143,12 +150,14 @@ const command solve_command = {
         "has R. Optional are E, G and H (or B and D: see --noise), the covariance S (or N) "
         "of w with v, and the loss's weight. A covariance or weight may be a number (that "
         "multiple of I) or a vector (a diagonal). A must be stable, unless the capacity is "
-        "inf.",
+        "inf. If A is saved as a sparse matrix (in a .mat, a .mtx, or a folder's .npz from SciPy) "
+        "and there are few outputs, no d x d matrix is formed, and there may be millions of "
+        "states.",
     .example = "plant.mat --bits 16 --agent agent.npz",
     .operand = "SYSTEM",
     .flags = FLAGS(&FLAG_BITS, &FLAG_NATS, &FLAG_TARGET_LOSS, &FLAG_WITHIN, &FLAG_BOUND_ONLY,
                    SYSTEM_FLAGS, &FLAG_AGENT_OUT, &FLAG_OUT),
-    .options = "tolerance|dense|effort",
+    .options = "tolerance|dense|sparse|effort",
     .needs = "bits|nats|target-loss|within",
     .run = run,
     .summarize = solve_summarize,

@@ -96,6 +96,8 @@ static void print_allocation(const cli_job *job) {
            " get capacity, which cuts the variance of each to %.4g\n",
            active, states, report_number(job->report, "water_level"));
     print_shares(job, "mode_nats", "mode", active);
+    if (!json_object_get(job->report, "state_nats"))
+        return;
     printf("States: the same capacity, by the state that it describes\n");
     print_shares(job, "state_nats", "state", states);
 }
@@ -134,6 +136,7 @@ void solve_summarize(const cli_job *job) {
     if (json_object_get(report, "target_loss"))
         print_target(job);
     capacity_summarize(job);
+    system_summarize_method(job);
     print_losses(job);
     print_allocation(job);
     if (json_object_get(report, "theorem6"))

@@ -2,6 +2,7 @@
 
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -47,16 +48,21 @@ static bool write_array(cli_job *job, const char *kind, const void *object, int6
     char axes[2][32];
     double extents[2] = {0};
     int rank = sscanf(c3l_result_describe(kind, index, "axes"), "%31s %31s", axes[0], axes[1]);
-    if (rank < 1 || (rank > 1 && !job_has(job, &FLAG_OUT)))
+    if (rank < 1)
         return true;
     for (int axis = 0; axis < rank; axis++)
         if (!job_check(job, get_number(kind, object, axes[axis], &extents[axis])))
             return false;
+    bool is_reported = rank == 1 && extents[0] <= C3L_MAX_DIMENSION;
+    if (!is_reported && !job_has(job, &FLAG_OUT))
+        return true;
+    if (rank == 2 && strcmp(axes[1], "modes") == 0 && report_integer(job->report, "basis") > 0)
+        extents[1] = fmax(report_number(job->report, "active_modes"), 1);
     result array = {c3l_result_name(kind, index), (int64_t)extents[0], (int64_t)extents[1], NULL};
     c3l_array slot;
     bool ok = result_begin(job, &array, &slot) &&
               job_check(job, get_array(kind, object, array.name, slot));
-    for (int64_t i = 0; ok && rank == 1 && i < array.rows; i++)
+    for (int64_t i = 0; ok && is_reported && i < array.rows; i++)
         report_append(job->report, array.name, typed(kind, index, array.values[i]));
     ok = ok && (!job_has(job, &FLAG_OUT) || result_end(job, &array));
     result_free(&array);

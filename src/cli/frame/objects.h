@@ -7,7 +7,9 @@
 
 bool object_report_numbers(cli_job *job, const char *kind, const void *object, const char *omitted);
 
-/* The vectors go in the report, and with --out every array goes in the file, one at a time. */
+/* The vectors go in the report, and with --out every array goes in the file, one at a time. Of
+ * the sparse method's modes, those are written that the report calls active, and a vector of more
+ * than C3L_MAX_DIMENSION entries goes only in the file. */
 bool object_write_arrays(cli_job *job, const char *kind, const void *object, const char *omitted);
 
 #endif

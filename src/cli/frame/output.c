@@ -184,6 +184,14 @@ bool output_array(cli_job *job, const flag_spec *flag, const char *name, c3l_arr
                    &error);
 }
 
+bool output_sparse(cli_job *job, const flag_spec *flag, const char *name, io_sparse matrix) {
+    report_written(job, flag, name);
+    io_error error;
+    interrupt_hold();
+    bool ok = !job_has(job, flag) || io_write_sparse(sink_of(job, flag), name, matrix, &error);
+    return release(job, ok, &error);
+}
+
 bool output_table(cli_job *job, const flag_spec *flag, const table_column *columns, int count,
                   int64_t rows) {
     for (int i = 0; i < count; i++)

@@ -30,6 +30,7 @@ bool output_file(cli_job *job, const char *path, const void *bytes, size_t size)
 
 /* Each writes to the file that `flag` names, and does nothing if the flag is absent. */
 bool output_array(cli_job *job, const flag_spec *flag, const char *name, c3l_array view);
+bool output_sparse(cli_job *job, const flag_spec *flag, const char *name, io_sparse matrix);
 bool output_table(cli_job *job, const flag_spec *flag, const table_column *columns, int count,
                   int64_t rows);
 

@@ -105,7 +105,8 @@ bool input_read(input_file *file, input *matrix) {
     if (!matrix->array.view.data &&
         !(items->is_fleet && matrix->items > 0
               ? io_read_part(file->source, matrix->entry, items->kept, &matrix->array, &error)
-              : io_read(file->source, matrix->entry, &matrix->array, &error)))
+              : (matrix->stays_sparse ? io_read_sparse : io_read)(file->source, matrix->entry,
+                                                                  &matrix->array, &error)))
         return job_fail_io(file->job, &error);
     /* What is stored in float32 was probably computed in it, and so rounded more than once. */
     if (matrix->array.relative_error == FLT_EPSILON / 2)

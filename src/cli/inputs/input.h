@@ -13,7 +13,8 @@ typedef struct input {
     int64_t entry;
     io_shape shape; /* as the file has it */
     int64_t rows, columns;
-    int64_t items; /* 0 unless it is a stack */
+    int64_t items;     /* 0 unless it is a stack */
+    bool stays_sparse; /* it is to be read as a list of entries, if the file has it so */
     io_array array;
 } input;
 

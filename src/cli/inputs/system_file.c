@@ -4,6 +4,7 @@
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "cli/inputs/system_shapes.h"
 #include "cli/inputs/system_terms.h"
 #include "cli/inputs/system_time.h"
 #include <inttypes.h>
@@ -67,8 +68,10 @@ static int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-/* A stack and its results are held whole. */
+/* A stack and its results are held whole. The library alone knows what a sparse model takes. */
 static bool check_size(const system_file *self) {
+    if (shape_is_sparse(self))
+        return true;
     cli_job *job = self->file.job;
     int64_t d = self->states;
     int64_t m = self->outputs;
@@ -82,13 +85,24 @@ static bool check_size(const system_file *self) {
            (!job->items.stacked || memory_check(job, item_size * (double)count));
 }
 
+static c3l_status set_term(c3l_model *model, const char *term, const input *matrix) {
+    io_sparse list = matrix->array.sparse;
+    c3l_array values = c3l_array_vector(list.values, list.count);
+    if (!list.values)
+        return c3l_model_set_array(model, term, input_view(matrix));
+    return c3l_model_set_sparse(model, term, list.rows, list.columns, C3L_COORDINATES, 0,
+                                c3l_array_with_data(values, list.row_of, C3L_INT32),
+                                c3l_array_with_data(values, list.column_of, C3L_INT32), values);
+}
+
 /* The library forgives the round-off of float64; only the file knows of any coarser rounding. */
 static bool load_term(system_file *self, const char *term, input *matrix) {
     cli_job *job = self->file.job;
+    matrix->stays_sparse = shape_is_sparse(self) && !input_is_vector(matrix);
     if (!input_read(&self->file, matrix))
         return !system_term_is_required(term) && input_advise_ignoring(job, matrix->name);
     report_set(json_object_get(job->report, "terms"), term, report_text(matrix->name));
-    return job_check(job, c3l_model_set_array(self->model, term, input_view(matrix))) &&
+    return job_check(job, set_term(self->model, term, matrix)) &&
            job_check(job, c3l_model_set_rounding(self->model, term, matrix->array.relative_error,
                                                  matrix->array.absolute_error));
 }
@@ -175,7 +189,12 @@ bool system_check(cli_job *job, const json_t *report, c3l_status status) {
 
 bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **steady) {
     bool ok = system_check(job, job->report, c3l_steady_solve(system, job->options, steady));
-    if (job->refusal == C3L_UNSTABLE) {
+    const char *method = NULL;
+    ok = ok && job_check(job, c3l_steady_get_text(*steady, "method", &method));
+    if (ok)
+        report_set(job->report, "method", json_string(method));
+    /* The advice is for the dense method, which names a radius. */
+    if (job->refusal == C3L_UNSTABLE && strstr(c3l_context_message(job->context), "radius")) {
         failure_append(
             &job->why,
             ". %s. 'c3l horizon' bounds an unstable system's loss over a number of "
@@ -186,6 +205,10 @@ bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **st
                 : "If the model is in continuous time, add --continuous --dt T");
     }
     return ok;
+}
+
+bool system_is_reduced(const cli_job *job) {
+    return report_integer(job->report, "basis") > 0;
 }
 
 bool system_is_correlated(const cli_job *job) {

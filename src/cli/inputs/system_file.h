@@ -51,6 +51,9 @@ bool system_check(cli_job *job, const json_t *report, c3l_status status);
 /* c3l_steady_solve, with advice for an unstable system. */
 bool system_solve_steady(cli_job *job, const c3l_system *system, c3l_steady **steady);
 
+/* Whether the report's steady state took the sparse method. */
+bool system_is_reduced(const cli_job *job);
+
 /* Whether the report's model has a term that correlates the state's noise with the outputs'. */
 bool system_is_correlated(const cli_job *job);
 
@@ -62,6 +65,8 @@ void system_file_summarize(const cli_job *job);
 void system_summarize_sizes(const cli_job *job, const char *label);
 void system_summarize_assumptions(const cli_job *job, const json_t *report, const char *label);
 void system_summarize_terms(const json_t *report, const char *label);
+/* The rows on the sparse method and on losses that are estimates, where they apply. */
+void system_summarize_method(const cli_job *job);
 /* The row on a closed loop that is only marginally stable, if the report has one. */
 void system_summarize_marginal(const cli_job *job, const char *loop);
 

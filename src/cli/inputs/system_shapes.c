@@ -94,14 +94,25 @@ static bool count_items(system_file *self, const input *stack) {
     return true;
 }
 
-bool shape_check_limit(input_file *file, const input *matrix) {
-    return (matrix->rows <= C3L_MAX_DIMENSION && matrix->columns <= C3L_MAX_DIMENSION) ||
-           input_misfit(file, matrix, "the limit is %d rows or columns", C3L_MAX_DIMENSION);
+bool shape_is_sparse(const system_file *self) {
+    const input *A = system_term(self, "A");
+    return self->use == FOR_STEADY_STATE && A->name && io_is_sparse(self->file.source, A->entry) &&
+           !job_has_option(self->file.job, "dense") && self->outputs <= C3L_MAX_SPARSE_OUTPUTS;
+}
+
+bool shape_check_limit(system_file *self, const input *matrix) {
+    int most = shape_is_sparse(self) ? INT32_MAX : C3L_MAX_DIMENSION;
+    bool has_remedy = self->use == FOR_STEADY_STATE && most < INT32_MAX;
+    return (matrix->rows <= most && matrix->columns <= most) ||
+           input_misfit(&self->file, matrix, "the limit is %d rows or columns%s", most,
+                        has_remedy
+                            ? ", but for the sparse method, which takes a sparse A and few outputs"
+                            : "");
 }
 
 bool shape_accept(system_file *self, const char *term) {
     input *matrix = system_term(self, term);
-    if (!shape_orient_vector(self, term, matrix) || !shape_check_limit(&self->file, matrix))
+    if (!shape_orient_vector(self, term, matrix) || !shape_check_limit(self, matrix))
         return false;
     if (!shape_fits(self, term, matrix, false))
         return shape_refuse(self, term, matrix);
@@ -109,7 +120,8 @@ bool shape_accept(system_file *self, const char *term) {
         *size_of(self, term, "rows") = matrix->rows;
         *size_of(self, term, "columns") = matrix->columns;
     }
-    return matrix->items == 0 || count_items(self, matrix);
+    /* Its size may have ruled out the sparse method. */
+    return shape_check_limit(self, matrix) && (matrix->items == 0 || count_items(self, matrix));
 }
 
 bool shape_has_one_for_each_item(system_file *self, const char *term, const input *matrix) {

@@ -13,7 +13,9 @@ bool shape_fits(system_file *self, const char *term, const input *matrix, bool t
 bool shape_orient_vector(system_file *self, const char *term, input *matrix);
 
 bool shape_refuse(system_file *self, const char *term, const input *matrix);
-bool shape_check_limit(input_file *file, const input *matrix);
+/* Whether the model stays sparse, as its A is, and so may be of any size. */
+bool shape_is_sparse(const system_file *self);
+bool shape_check_limit(system_file *self, const input *matrix);
 /* Requires the term's entry to fit, and takes from it the sizes that were unknown. */
 bool shape_accept(system_file *self, const char *term);
 

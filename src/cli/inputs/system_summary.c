@@ -48,6 +48,20 @@ void system_summarize_terms(const json_t *report, const char *label) {
     json_decref(listed);
 }
 
+void system_summarize_method(const cli_job *job) {
+    if (!system_is_reduced(job))
+        return;
+    double error = report_number(job->report, "loss_stderr");
+    text_print_row("Method", "sparse, with a basis of %" PRId64 " vectors",
+                   report_integer(job->report, "basis"));
+    if (error > 0) {
+        text_print_row("Estimated",
+                       "the losses share one random error, with a standard error of %.2g, as the "
+                       "noise has many inputs. Their differences are exact.",
+                       error);
+    }
+}
+
 void system_summarize_marginal(const cli_job *job, const char *loop) {
     char items[64] = "";
     if (job->items.stacked) {

@@ -72,8 +72,8 @@ static bool locate(system_file *self, const char *term, const char *names, const
     }
     if (rival >= 0)
         return refuse_both(file->job, input_name(file, entry), input_name(file, rival));
-    io_limit_table(file->source, entry, C3L_MAX_DIMENSION);
-    return input_measure(file, entry, false, matrix) && shape_check_limit(file, matrix) &&
+    io_limit_table(file->source, entry, shape_is_sparse(self) ? INT32_MAX : C3L_MAX_DIMENSION);
+    return input_measure(file, entry, false, matrix) && shape_check_limit(self, matrix) &&
            (matrix->rows * matrix->columns > 0 ||
             input_misfit(file, matrix, "it must not be empty"));
 }

@@ -10,15 +10,17 @@ static bool divide_by_descriptor(dynamics *dyn, bool transpose, matrix X) {
     return true;
 }
 
-/* E^-1 E x gives back x, unless E is singular to round-off. */
+/* E^-1 E x gives back x, unless E is singular to round-off. An x that E^-1 has made is in the
+ * states' own units. */
 static bool undoes_descriptor(dynamics *dyn) {
     backend *be = dyn->be;
     matrix x = scratch(be, dyn->space->rows, 1), again = scratch_like(be, x);
-    draw_signs(dyn->space, 0, x);
+    draw_normals(dyn->space, 0, x);
+    bool solved = divide_by_descriptor(dyn, false, x);
     apply(dyn->space, 1, dyn->E, false, x, 0, again);
-    bool solved = divide_by_descriptor(dyn, false, again);
+    solved = solved && divide_by_descriptor(dyn, false, again);
     add(be, -1, x, again);
-    return solved && tall_squares(dyn->space, again) < 1e-12;
+    return solved && tall_squares(dyn->space, again) < 1e-14 * tall_squares(dyn->space, x);
 }
 
 /* A mass matrix is proved definite by a few products, and need not be factored. */

@@ -2,6 +2,9 @@
 
 #include "equations/lowrank/moments.h"
 #include "linalg/roots.h"
+#include "model/balance.h"
+
+#include <float.h>
 
 /* The series is cut at this multiple of the tolerance, since the Riccati equation magnifies its
  * error. The modes have settled at the other, since the next change would be far smaller. */
@@ -167,24 +170,54 @@ static double move_modes(backend *be, matrix weight, matrix X, matrix before) {
 
 /* Sampling and doubling would report phases of their own, many times over. */
 static bool solve_projection(backend *be, projection small, innovations *found) {
+    if (failed(be))
+        return false;
     c3l_progress progress = be->context->progress;
     be->context->progress = NULL;
     bool exists = find_innovations(be, small, found);
     be->context->progress = progress;
-    return exists;
+    /* A poor projection may also overflow as it is sampled. */
+    if (be->error->status != C3L_INVALID_DATA)
+        return exists;
+    be->error->status = C3L_OK;
+    return false;
+}
+
+/* Moves each entry of X by round-off of the largest. */
+static matrix jittered(backend *be, matrix X, int64_t stream) {
+    matrix moved = scratch_like(be, X);
+    collective alone = {0};
+    draw_normals(&(row_space){be, &alone, X.rows, 0, X.rows}, stream, moved);
+    combine(be, DBL_EPSILON * largest_magnitude(be, X), moved, 1, X, moved);
+    return moved;
+}
+
+/* How far the modes move when the projection is rounded differently. A basis that can grow no more
+ * has no other test, and one that mixes states of very different units can fail it. */
+static double round_off_change(backend *be, projection small, matrix before) {
+    innovations again;
+    small.A = jittered(be, small.A, 0);
+    small.E = jittered(be, small.E, 1);
+    small.C = jittered(be, small.C, 2);
+    small.weight = jittered(be, small.weight, 3);
+    symmetrize(be, small.weight);
+    return solve_projection(be, small, &again) ? move_modes(be, small.weight, again.X, before)
+                                               : INFINITY;
 }
 
 static void refuse_unsettled(backend *be, int64_t size, double change) {
     if (isinf(change))
         fail(be->error, C3L_INACCURATE,
              "the modes did not settle: a basis of %lld vectors gives no Kalman filter, as when A "
-             "has many lightly damped modes or R is too small for float64; damp A, raise R, or use "
+             "has many lightly damped modes, R is too small for float64 or the states' units "
+             "differ widely; mend that, or use "
              "the dense method",
              (long long)size);
     else
         fail(be->error, C3L_INACCURATE,
              "the modes did not settle: with a basis of %lld vectors (the limit is %d) they still "
-             "move by %.2g of their sum; raise the tolerance or R, damp A, or use the dense method",
+             "move by %.2g of their sum; give the states like units, damp A, raise R or the "
+             "tolerance, or use the dense method",
              (long long)size, MOST_BASIS, change);
 }
 
@@ -202,9 +235,11 @@ static lowrank_estimate settle(krylov_basis *b, const moments *known, matrix out
         project(b);
         int64_t start = mark(be);
         projection small = projection_of(b, known, outputs);
-        found = (lowrank_estimate){vectors_of(b), .weight = small.weight, .change = INFINITY};
-        if (!failed(be) && solve_projection(be, small, &found.small))
-            found.change = b->newest ? move_modes(be, small.weight, found.small.X, before) : 0;
+        found = (lowrank_estimate){vectors_of(b), .projected = small, .change = INFINITY};
+        if (solve_projection(be, small, &found.small))
+            found.change = move_modes(be, small.weight, found.small.X, before);
+        if (b->newest == 0 && isfinite(found.change))
+            found.change = round_off_change(be, small, before);
         /* The parts must agree, whatever their round-off. */
         if (reduce_over(be, b->dyn->space->parts, C3L_MAXIMUM, &found.change, 1) &&
             found.change <= aim)
@@ -219,21 +254,41 @@ static lowrank_estimate settle(krylov_basis *b, const moments *known, matrix out
     return found;
 }
 
-/* Hutchinson's estimate of tr(weight (Sigma - Cov estimate)). Taking the estimate's covariance off
- * each sample removes the largest modes, and so most of the scatter, as Hutch++ does by a sketch.
- */
+/* The part of M = Sigma - X that C sees, M C' (C M C')^-1 C M, in the basis. */
+static matrix seen_error(backend *be, projection small, matrix X) {
+    matrix MC = scratch_copy(be, small.cross), root = scratch_like(be, small.outputs);
+    gemm(be, -1, X, transposed(small.C), 1, MC);
+    scale_into(be, 1e-6, small.outputs, root);
+    gemm(be, 1, small.C, MC, 1, root);
+    symmetrize(be, root);
+    if (cholesky(be, root))
+        divide_triangular(be, root, true, MC);
+    else
+        fill(be, 0, MC);
+    return quadratic_form(be, MC, no_matrix());
+}
+
+/* Hutchinson's estimate of tr(weight M). As in Hutch++, a part of low rank is traced exactly and
+ * taken off each sample, but this one costs no solve. A sample's variance is at most twice the mean
+ * square of the products of unlike probes, which are many more than the samples. */
 static void estimate_loss(const row_space *space, const moments *known, lowrank_estimate *found) {
     backend *be = space->be;
-    matrix X = found->small.X, samples = known->samples;
-    matrix left = scratch(be, X.rows, samples.rows), right = scratch_like(be, left);
+    matrix samples = known->samples, exact = seen_error(be, found->projected, found->small.X);
+    matrix left = scratch(be, exact.rows, samples.rows), right = scratch_like(be, left);
     tall_product(space, found->basis, known->left, left);
     tall_product(space, found->basis, known->right, right);
-    double count = (double)samples.rows;
-    double bias = known->sample_bias * fabs(sum(be, samples)) / count;
-    add(be, -1, diagonal(product(be, transposed(left), product(be, X, right))), samples);
-    found->loss_kalman = sum(be, samples) / count;
-    affine(be, 1, samples, -found->loss_kalman, samples);
-    found->loss_stderr = norm(be, samples) / sqrt(count * (count - 1)) + bias;
+    double count = (double)samples.rows, pairs = count * (count - 1);
+    double bias = known->sample_bias * fabs(sum(be, diagonal(samples))) / count;
+    double traced = inner_product(be, found->projected.weight, exact);
+    add(be, 1, found->small.X, exact);
+    gemm(be, -1, transposed(left), product(be, exact, right), 1, samples);
+    double mean = sum(be, diagonal(samples)) / count;
+    add_identity(be, -mean, samples);
+    double scatter = pow(norm(be, diagonal(samples)), 2) / (count - 1);
+    fill(be, 0, diagonal(samples));
+    symmetrize(be, samples);
+    found->loss_kalman = traced + mean;
+    found->loss_stderr = sqrt(fmax(scatter, 2 * pow(norm(be, samples), 2) / pairs) / count) + bias;
 }
 
 /* The Kalman loss is a difference here, and must keep enough of its digits. */
@@ -243,7 +298,8 @@ static void take_loss(const row_space *space, const moments *known, double aim,
     if (known->samples.data) {
         estimate_loss(space, known, found);
     } else {
-        found->loss_kalman = known->trace - inner_product(be, found->weight, found->small.X);
+        found->loss_kalman =
+            known->trace - inner_product(be, found->projected.weight, found->small.X);
         if (found->loss_kalman < 1e3 * aim * known->trace)
             fail(be->error, C3L_INACCURATE,
                  "the Kalman loss is under %.2g of the state's variance, which the sparse method "
@@ -285,11 +341,7 @@ static krylov_basis start_basis(dynamics *dyn, matrix cross) {
     return b;
 }
 
-lowrank_estimate estimate_lowrank(operator_model *m, double tolerance) {
-    require_operator_covariance(m, TERM_Q);
-    if (!compressed_equal(m->terms[TERM_Q].host[0], m->terms[TERM_weight].host[0]) ||
-        m->parts.reduce)
-        require_operator_covariance(m, TERM_weight);
+static lowrank_estimate estimate_in_units(operator_model *m, double tolerance) {
     dynamics dyn;
     open_dynamics(m, &dyn);
     moments known = find_moments(&dyn, SERIES_FACTOR * tolerance);
@@ -303,5 +355,19 @@ lowrank_estimate estimate_lowrank(operator_model *m, double tolerance) {
     if (!failed(dyn.be))
         take_loss(dyn.space, &known, SETTLED_FACTOR * tolerance, &found);
     all_well(dyn.space);
+    return found;
+}
+
+lowrank_estimate estimate_lowrank(operator_model *m, double tolerance) {
+    require_operator_covariance(m, TERM_Q);
+    if (m->parts.reduce ||
+        !compressed_equal(m->terms[TERM_Q].host[0], m->terms[TERM_weight].host[0]))
+        require_operator_covariance(m, TERM_weight);
+    matrix units = no_matrix();
+    operator_model *balanced = balanced_model(m, &units);
+    lowrank_estimate found = estimate_in_units(balanced ? balanced : m, tolerance);
+    if (balanced)
+        scale_rows(m->space.be, units, found.basis, found.basis);
+    destroy_operator_model(balanced);
     return found;
 }

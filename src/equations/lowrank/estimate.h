@@ -6,13 +6,13 @@
 #include "equations/lowrank/innovations.h"
 #include "model/operators.h"
 
-enum { MOST_BASIS = 2048, MOST_SPARSE_OUTPUTS = MOST_BASIS / 8 };
+enum { MOST_BASIS = 8 * C3L_MAX_SPARSE_OUTPUTS };
 
 /* The estimate is basis x, for the x of `small`. */
 typedef struct lowrank_estimate {
-    matrix basis; /* orthonormal: the first columns of a whole matrix */
+    matrix basis; /* the first columns of a whole matrix; orthonormal in balanced units */
     innovations small;
-    matrix weight;      /* basis' weight basis */
+    projection projected;
     double loss_kalman; /* tr(weight (Sigma - Cov estimate)) */
     double loss_stderr; /* of that; 0 if it is exact */
     double change;      /* of the modes' variances when the basis last grew, over their sum */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Up to this many noises, the series is summed from their side, which makes the trace exact. */
-enum { MOST_NOISES = 128, PROBE_COLUMNS = 16 };
+enum { MOST_NOISES = 128, PROBES = 12 };
 
 /* Past this, terms are computed a second time rather than kept. */
 static const double MOST_KEPT_BYTES = 0x1p31;
@@ -46,11 +46,11 @@ static matrix draw_probes(dynamics *dyn, moments *found) {
     backend *be = dyn->be;
     const linear_operator *weight = &dyn->model->terms[TERM_weight];
     bool is_diagonal = sum_over_parts(dyn->space, is_given(weight) && !weight->is_diagonal) == 0;
-    int64_t count = is_diagonal ? PROBE_COLUMNS : PROBE_COLUMNS / 2;
-    matrix probes = scratch(be, dyn->space->rows, PROBE_COLUMNS);
-    found->right = columns(probes, 0, count);
-    found->left = columns(probes, PROBE_COLUMNS - count, count);
-    found->samples = scratch(be, count, 1);
+    matrix probes = scratch(be, dyn->space->rows, is_diagonal ? PROBES : 2 * PROBES);
+    found->right = columns(probes, 0, PROBES);
+    found->left = columns(probes, probes.cols - PROBES, PROBES);
+    found->samples = scratch(be, PROBES, PROBES);
+    fill(be, 0, found->samples);
     int64_t start = mark(be);
     matrix roots = operator_diagonal(dyn->space, weight, probes.rows);
     matrix signs = scratch_like(be, found->right);
@@ -162,13 +162,10 @@ static void sum_from_outputs(dynamics *dyn, double tolerance, moments *found) {
     int64_t start = mark(be), m = found->seen.cols;
     copy(be, found->seen, found->cross);
     matrix norms = normalize_columns(dyn->space, found->cross);
-    matrix sums = scratch(be, found->samples.rows, found->samples.rows);
-    fill(be, 0, sums);
     sweep s = start_sweep(dyn, true, found->cross, probes, tolerance);
     step_store store = open_store(dyn, m);
-    sweep_forwards(&s, &store, sums);
-    sum_matrix_over_parts(dyn->space, sums);
-    copy(be, diagonal(sums), found->samples);
+    sweep_forwards(&s, &store, found->samples);
+    sum_matrix_over_parts(dyn->space, found->samples);
     found->sample_bias = s.of_extra.share;
 
     matrix total = scratch_block(dyn, m);

@@ -9,8 +9,8 @@ typedef struct moments {
     matrix cross; /* Sigma C' */
     /* With few noises, this is tr(weight Sigma). */
     double trace;
-    /* Otherwise `samples` has left' Sigma right for each pair of these random columns, whose mean
-     * for any matrix X in Sigma's place is tr(weight X). */
+    /* Otherwise `samples` is left' Sigma right for these random columns. With any matrix X in
+     * Sigma's place, an entry on its diagonal has the mean tr(weight X). */
     matrix left, right, samples;
     double sample_bias; /* the most that cutting the series short took off, as a share */
 } moments;

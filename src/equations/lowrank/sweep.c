@@ -13,17 +13,18 @@ sweep start_sweep(dynamics *dyn, bool transpose, matrix leading, matrix extra, d
                start_shifts(dyn, transpose),
                .tolerance = tolerance,
                .slowest_rate = INFINITY,
-               .of_leading = {0, 1},
-               .of_extra = {0, 1},
                .next_review = dyn->continuous ? FIRST_REVIEW_OF_SOLVES : FIRST_REVIEW_OF_PRODUCTS};
     double squares = tall_squares(dyn->space, leading) / (double)leading.cols;
-    matrix random = columns(s.rest, leading.cols, 1);
-    draw_signs(dyn->space, 0, random);
-    scale(be, sqrt((squares > 0 ? squares : 1) / (double)dyn->space->total_rows), random);
+    matrix random = scratch(be, leading.rows, 1);
+    draw_normals(dyn->space, 0, random);
+    scale_into(be, sqrt((squares > 0 ? squares : 1) / (double)dyn->space->total_rows), random,
+               columns(s.rest, leading.cols, 1));
+    discard(be, random);
     copy(be, leading, columns(s.rest, 0, leading.cols));
     copy(be, extra, extra_columns(&s, s.rest));
     s.first_squares = tall_squares(dyn->space, columns(s.rest, 0, leading.cols + 1));
-    s.reviewed_squares = s.first_squares;
+    s.of_leading = (truncation){s.first_squares, 0, 1};
+    s.of_extra = (truncation){tall_squares(dyn->space, extra), 0, 1};
     return s;
 }
 
@@ -61,19 +62,13 @@ static void review_progress(sweep *s, double squares) {
     s->next_review *= 2;
 }
 
-/* A term adds |E S rest|^2, for which discrete time has |rest|^2 of the next step. */
-static double measure(const sweep *s, series_term term, int64_t first, int64_t count,
-                      truncation *cut) {
-    const dynamics *dyn = s->dyn;
-    double squares = tall_squares(dyn->space, columns(s->rest, first, count));
-    if (dyn->continuous) {
-        matrix image = scratch(dyn->be, s->rest.rows, count);
-        apply(dyn->space, 1, dyn->E, s->transpose, columns(term.blocks[0], first, count), 0, image);
-        cut->added += tall_squares(dyn->space, image);
-        discard(dyn->be, image);
-    } else {
-        cut->added += PRODUCTS_A_MEASURE * squares + (cut->added == 0 && !first) * s->first_squares;
-    }
+/* A mode of rate r holds 1 / 2r of what it takes off |rest|^2, and a shift takes off mostly the
+ * modes of its own rate. In discrete time a step adds |rest|^2 itself. */
+static double measure(const sweep *s, double complex shift, matrix rest, truncation *cut) {
+    double squares = tall_squares(s->dyn->space, rest);
+    cut->added += s->dyn->continuous ? fmax(cut->squares - squares, 0) / (2 * creal(shift))
+                                     : cut->squares + (PRODUCTS_A_MEASURE - 1) * squares;
+    cut->squares = squares;
     cut->share = squares == 0 ? 0 : squares / (2 * s->slowest_rate) / cut->added;
     return squares;
 }
@@ -83,11 +78,11 @@ static void take_stock(sweep *s, series_term term) {
     s->slowest_rate =
         fmin(s->slowest_rate, s->dyn->continuous ? creal(term.shift) : 2 / (double)s->steps);
     int64_t extra = extra_columns(s, s->rest).cols;
-    double squares = measure(s, term, 0, s->leading + 1, &s->of_leading);
+    double squares = measure(s, term.shift, columns(s->rest, 0, s->leading + 1), &s->of_leading);
     /* A rest that has grown makes any sum look long enough. */
     s->of_leading.share = fmax(s->of_leading.share, squares / s->first_squares);
     if (extra > 0)
-        measure(s, term, s->leading + 1, extra, &s->of_extra);
+        measure(s, term.shift, extra_columns(s, s->rest), &s->of_extra);
     if (extra > 0 && s->of_extra.share <= EXTRA_TOLERANCE) {
         matrix wide = s->rest;
         s->rest = copy_block(s->dyn, columns(wide, 0, s->leading + 1));

@@ -4,10 +4,10 @@
 
 #include "equations/lowrank/shifts.h"
 
-/* The terms to come add about |rest|^2 times the slowest time constant. This is that, over what the
- * terms so far have added. */
+/* The terms to come add about |rest|^2 times the slowest time constant. `share` is that, over what
+ * the terms so far have added. */
 typedef struct truncation {
-    double added, share;
+    double squares, added, share;
 } truncation;
 
 /* The columns of `rest` are the caller's leading ones, a random one, and the caller's extra ones.
@@ -27,7 +27,7 @@ typedef struct sweep {
 } sweep;
 
 /* In scratch. The extra columns may be absent, and are dropped at EXTRA_TOLERANCE. */
-static const double EXTRA_TOLERANCE = 1e-5;
+static const double EXTRA_TOLERANCE = 1e-4;
 sweep start_sweep(dynamics *dyn, bool transpose, matrix leading, matrix extra, double tolerance);
 
 /* Gives the next term, for the caller to discard. False after the last, or with the error set. */

@@ -12,6 +12,7 @@ from ._dlpack import Borrowed
 from ._errors import InputError
 from ._keywords import TERMS
 from ._library import ffi, lib
+from ._sparse import Setter, is_sparse, setter_for
 from ._state_space import Noise, StateSpace, Terms, check_noise, filter_terms, is_state_space
 
 Dynamics: TypeAlias = Input | StateSpace | Sequence[StateSpace]
@@ -21,16 +22,24 @@ _MODEL = ffi.typeof("c3l_model **")
 
 
 class Model:
-    """The arrays of the terms. `labels` are the caller's names for them, where those differ."""
+    """The arrays of the terms. `labels` are the caller's names for them, where those differ.
+
+    A term that is sparse has a setter, and an array that gives only its shape.
+    """
 
     def __init__(
         self, session: Session, terms: Terms, labels: dict[str, str] | None = None
     ) -> None:
         self._session, self._labels = session, labels or {}
-        self.terms = {
-            name: read(self._labels.get(name, name), value, session.stream)
-            for name, value in terms.items()
-        }
+        self.terms: dict[str, Operand] = {}
+        self.setters: dict[str, Setter] = {}
+        for name, value in terms.items():
+            label = self._labels.get(name, name)
+            if is_sparse(value):
+                self.setters[name] = setter_for(label, value)
+                self.terms[name] = np.broadcast_to(np.nan, np.shape(value))
+            else:
+                self.terms[name] = read(label, value, session.stream)
 
     @property
     def states(self) -> int:
@@ -75,6 +84,8 @@ class Model:
                 status = lib.c3l_model_create(self._session.pointer, made)
                 for name, array in views:
                     status = status or lib.c3l_model_set_array(made[0], name, array)
+                for term, setter in self.setters.items():
+                    status = status or setter(made[0], term.encode())
                 return status or function(*before, made[0], *after)
             finally:
                 lib.c3l_model_destroy(made[0])
@@ -112,7 +123,8 @@ def filter_model(
 ) -> Model:
     """From A, C, Q and R, where a state-space model or a list of them may stand for A and C."""
     A, C, Q, R = matrices
-    given = {"A": A, "C": C, "Q": read("Q", Q, session.stream), "R": R, **terms}
+    Q = Q if is_sparse(Q) else read("Q", Q, session.stream)
+    given = {"A": A, "C": C, "Q": Q, "R": R, **terms}
     check_noise(noise, given)
     if is_state_space(A):
         given = filter_terms(A, given, noise)

@@ -26,6 +26,9 @@ class System(HasArrays):
     If the noise enters by its inputs, its B is G and its D is D. A transfer function has the states
     that its own `to_ss` gives it.
 
+    A term may be a scipy.sparse matrix or a LinearOperator. With such an A, a large system is
+    solved with no d x d matrix. An operator A serves only in discrete time.
+
     The arrays are of the standard form, which is in discrete time and has no E, G or D.
     """
 
@@ -56,6 +59,7 @@ class System(HasArrays):
         context = context_for(device)
         model = filter_model(context._session, (A, C, Q, R), noise, SYSTEM.split(terms)[0])
         self._create(context, model.passed_to(lib.c3l_system_create_from_model))
+        self._operators = model.setters  # the library calls them for as long as the system lives
 
 
 def as_system(

@@ -12,6 +12,7 @@ typedef struct check {
 /* Each ends with a check that has no name. */
 extern const check EQUATION_CHECKS[];
 extern const check CAPACITY_CHECKS[];
+extern const check SPARSE_CHECKS[];
 extern const check FLEET_CHECKS[];
 extern const check AGENT_CHECKS[];
 extern const check REPLAY_CHECKS[];

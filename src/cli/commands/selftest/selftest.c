@@ -20,8 +20,8 @@ static bool run_check(cli_job *job, const check *chosen, probe attempt) {
 }
 
 static void run_checks(cli_job *job, c3l_context *tested, c3l_context *cpu) {
-    const check *const groups[] = {EQUATION_CHECKS, CAPACITY_CHECKS, FLEET_CHECKS, AGENT_CHECKS,
-                                   REPLAY_CHECKS};
+    const check *const groups[] = {EQUATION_CHECKS, CAPACITY_CHECKS, SPARSE_CHECKS,
+                                   FLEET_CHECKS,    AGENT_CHECKS,    REPLAY_CHECKS};
     const int group_count = sizeof groups / sizeof groups[0];
     int passed = 0;
     int total = 0;

@@ -12,8 +12,8 @@ enum {
 
 const char *curve_column_name(curve_column column) {
     static const char *const NAMES[CURVE_COLUMNS] = {
-        "capacity_nats", "capacity_bits", "loss_bound", "water_level",
-        "active_modes",  "theorem6",      "agent_loss", "gap"};
+        "capacity_nats", "capacity_bits", "loss_bound", "water_level", "active_modes",
+        "theorem6",      "agent_loss",    "gap",        "loss_excess", "loss_stderr"};
     return NAMES[column];
 }
 
@@ -23,9 +23,11 @@ static double to_nats(const curve *self, double capacity) {
 
 static bool allocate(cli_job *job, curve *self) {
     int64_t groups = self->states.sets.count;
+    double modes = 0;
     if (!memory_check(job, (double)self->points * (double)(2 * groups + 2L * CURVE_COLUMNS) *
                                DOUBLES_PER_REPORTED) ||
-        !grouping_create(job, self->states.sets.members, &self->modes.sets))
+        !job_check(job, c3l_steady_get_number(self->steady, "modes", &modes)) ||
+        !grouping_create(job, (int64_t)modes, &self->modes.sets))
         return false;
     grouping_by_doubling(&self->modes.sets, MODE_GROUPS);
     grouping_label(&self->modes.sets, "mode");
@@ -67,8 +69,9 @@ static bool trace_bound(cli_job *job, curve *self, int64_t point) {
         job_check(job, c3l_bound_solve(self->steady, self->columns[CURVE_NATS][point], &bound)) &&
         total_shares(job, bound, "state_nats", self->points, point, &self->states) &&
         total_shares(job, bound, "mode_nats", self->points, point, &self->modes);
-    for (curve_column column = CURVE_LOSS_BOUND; ok && column <= CURVE_THEOREM6; column++) {
-        ok = job_check(job, c3l_bound_get_number(bound, curve_column_name(column),
+    for (curve_column column = CURVE_LOSS_BOUND; ok && column < CURVE_COLUMNS; column++) {
+        ok = column == CURVE_AGENT_LOSS || column == CURVE_GAP ||
+             job_check(job, c3l_bound_get_number(bound, curve_column_name(column),
                                                  &self->columns[column][point]));
     }
     c3l_bound_destroy(bound);
@@ -121,8 +124,7 @@ bool curve_trace(cli_job *job, curve *self) {
             return false;
     }
     take_ratios(self);
-    return job_check(job, c3l_steady_get_number(self->steady, "loss_prior", &self->loss_prior)) &&
-           job_check(job, c3l_steady_get_number(self->steady, "loss_kalman", &self->loss_kalman));
+    return job_check(job, c3l_steady_get_number(self->steady, "loss_kalman", &self->loss_kalman));
 }
 
 /* Moves *holding, a capacity where Theorem 6 holds, as close to `failing` as it stays so. */

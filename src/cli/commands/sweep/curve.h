@@ -14,6 +14,8 @@ typedef enum curve_column {
     CURVE_THEOREM6,
     CURVE_AGENT_LOSS,
     CURVE_GAP,
+    CURVE_LOSS_EXCESS,
+    CURVE_LOSS_STDERR,
     CURVE_COLUMNS
 } curve_column;
 
@@ -30,7 +32,7 @@ typedef struct curve {
     int64_t points;
     bool in_bits, with_agents;
 
-    double loss_prior, loss_kalman;
+    double loss_kalman;
     double *columns[CURVE_COLUMNS];
     curve_shares states, modes;
     double *ratios; /* of each group of states' nats to the last group's, laid out as they are */

@@ -5,6 +5,7 @@
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "cli/inputs/system_file.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +28,11 @@ static json_t *report_point(const curve *traced, int64_t i) {
 
 void results_report(cli_job *job, const curve *traced) {
     const grouping *sets = &traced->states.sets;
-    report_set(job->report, "loss_prior", report_real(traced->loss_prior));
-    report_set(job->report, "loss_kalman", report_real(traced->loss_kalman));
     for (const group *set = sets->groups; set < sets->groups + sets->count; set++) {
         report_append(job->report, "groups",
                       json_pack("{ss sI}", "label", set->label, "states", (json_int_t)set->size));
     }
-    for (int64_t state = 0; state < sets->members; state++)
+    for (int64_t state = 0; sets->members <= C3L_MAX_DIMENSION && state < sets->members; state++)
         report_append(job->report, "state_groups", json_integer(sets->group_of[state]));
     for (int64_t i = 0; i < traced->points; i++)
         report_append(job->report, "points", report_point(traced, i));
@@ -52,16 +51,19 @@ static void list_group_columns(const curve *traced, column_heading *headings,
     }
 }
 
+/* The sparse method's two columns come last, so that the others keep their places. */
 bool results_write(cli_job *job, const curve *traced) {
-    int own = traced->with_agents ? CURVE_COLUMNS : CURVE_AGENT_LOSS;
-    int count = own + 2 * (int)traced->states.sets.count - 1;
+    int own = traced->with_agents ? CURVE_LOSS_EXCESS : CURVE_AGENT_LOSS;
+    int last = system_is_reduced(job) ? CURVE_COLUMNS - CURVE_LOSS_EXCESS : 0;
+    int count = own + 2 * (int)traced->states.sets.count - 1 + last;
     table_column *columns = calloc((size_t)count, sizeof *columns);
     column_heading *headings = calloc((size_t)count, sizeof *headings);
     bool ok = false;
     if (columns && headings) {
-        for (int i = 0; i < own; i++) {
-            columns[i] =
-                column_of_numbers(curve_column_name(i), traced->columns[i], traced->points);
+        for (int i = 0; i < own + last; i++) {
+            curve_column column = i < own ? i : CURVE_LOSS_EXCESS + i - own;
+            columns[i < own ? i : count - (own + last - i)] = column_of_numbers(
+                curve_column_name(column), traced->columns[column], traced->points);
         }
         list_group_columns(traced, headings, columns + own);
         ok = output_table(job, &FLAG_OUT, columns, count, traced->points);

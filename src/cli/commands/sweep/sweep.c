@@ -3,6 +3,7 @@
 #include "cli/commands/capacity.h"
 #include "cli/commands/sweep/chart.h"
 #include "cli/commands/sweep/results.h"
+#include "cli/frame/objects.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/system_file.h"
@@ -52,7 +53,8 @@ static bool run(cli_job *job) {
     bool ok = solve_and_group(job, &steady, &traced.states.sets);
     double was_solved = seconds_now();
     traced.steady = steady;
-    ok = ok && curve_trace(job, &traced) && report_context_text(job, "device");
+    ok = ok && object_report_numbers(job, "steady", steady, "residual_riccati|residual_lyapunov") &&
+         curve_trace(job, &traced) && report_context_text(job, "device");
     if (ok) {
         report_set(job->report, "seconds",
                    json_pack("{sf sf}", "steady", was_solved - started, "sweep",
@@ -68,6 +70,7 @@ static bool run(cli_job *job) {
 static void summarize(const cli_job *job) {
     const json_t *seconds = json_object_get(job->report, "seconds");
     system_file_summarize(job);
+    system_summarize_method(job);
     results_summarize(job);
     text_print_row("Solved", "on %s: the steady state in %.2f s, and the capacities in %.2f s",
                    report_string(job->report, "device"), report_number(seconds, "steady"),
@@ -88,7 +91,7 @@ const command sweep_command = {
     .operand = "SYSTEM",
     .flags = FLAGS(&FLAG_BITS_RANGE, &FLAG_NATS_RANGE, &FLAG_BOUND_ONLY, &FLAG_GROUPS, SYSTEM_FLAGS,
                    &FLAG_OUT_TABLE, &FLAG_PLOT),
-    .options = "tolerance|dense|effort",
+    .options = "tolerance|dense|sparse|effort",
     .needs = "bits|nats",
     .run = run,
     .summarize = summarize,

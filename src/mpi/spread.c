@@ -19,6 +19,18 @@ c3l_status c3l_mpi_fleet_create(MPI_Comm comm, c3l_context *context, c3l_fleet *
     return c3l_mpi_fleet_create_f(MPI_Comm_c2f(comm), context, fleet);
 }
 
+c3l_status c3l_mpi_model_spread_f(MPI_Fint comm, c3l_model *model, int64_t own_states) {
+    void *handle = (void *)(intptr_t)comm; /* NOLINT(performance-no-int-to-ptr): never followed */
+    int64_t end = 0;
+    if (MPI_Scan(&own_states, &end, 1, MPI_INT64_T, MPI_SUM, MPI_Comm_f2c(comm)) != MPI_SUCCESS)
+        return C3L_DEVICE_FAILURE;
+    return c3l_model_set_part(model, end - own_states, reduce, handle);
+}
+
+c3l_status c3l_mpi_model_spread(MPI_Comm comm, c3l_model *model, int64_t own_states) {
+    return c3l_mpi_model_spread_f(MPI_Comm_c2f(comm), model, own_states);
+}
+
 c3l_status c3l_mpi_agree(MPI_Comm comm, c3l_status status, int *rank) {
     struct {
         int rank, status;
