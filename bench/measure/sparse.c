@@ -33,7 +33,7 @@ static void add_term(measurement *t, const char *term) {
 
 static void prepare(measurement *t) {
     double d = (double)t->work.dimension;
-    t->ruler = copy_yardstick(OUTPUTS * t->work.dimension);
+    t->ruler = gemm_yardstick(t->work.dimension, OUTPUTS);
     if (require_room(t, 12 * d, (8 * OUTPUTS + 30) * d + 3 * pow(OUTPUTS * LAGS, 2))) {
         add_term(t, "A");
         add_term(t, "C");

@@ -64,7 +64,7 @@ Test(sweep, every_benchmark_is_timed_checked_and_saved) {
     if (cuda)
         expect_phrases(cuda, "driver 1|cuBLAS 1|cuSOLVER 1");
     const double yardstick_work[] = {2 * 5 * 5 * 5, 8 * 130 * 6,    8 * 4 * 38,
-                                     2 * 3 * 3 * 3, 2 * 20 * 4 * 4, 16 * 8 * 40};
+                                     2 * 3 * 3 * 3, 2 * 20 * 4 * 4, 2 * 40 * 8 * 8};
     const json_t *results = json_object_get(file, "results");
     cr_assert_eq(json_array_size(results), 6);
     for (size_t i = 0; i < 6; i++)

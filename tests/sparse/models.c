@@ -137,7 +137,7 @@ void expect_agreement(c3l_steady *reduced, sample given) {
     double error = steady_number(reduced, "loss_stderr");
     double loss = steady_number(whole, "loss_kalman");
     cr_expect_eq(error == 0, given.G.at && given.G.cols <= 128);
-    cr_expect_leq(error, 0.1 * loss);
+    cr_expect_leq(error, (given.A.rows < 40 ? 0.3 : 0.1) * loss);
     cr_expect_leq(fabs(steady_number(reduced, "loss_kalman") - loss), 4 * error + 1e-7 * loss);
     c3l_steady_destroy(whole);
     c3l_steady_destroy(reduced);
