@@ -1,13 +1,12 @@
 /* c3l-mpi: `allocate`, run by all of MPI's ranks. A failure of MPI itself aborts them all. */
 #include "cli/commands/commands.h"
+#include "cli/inputs/fleet/ranks.h"
 
 #include <c3l/mpi.h>
 #include <string.h>
 
 /* MPI counts in int. */
 static const size_t LONGEST_MESSAGE = (size_t)1 << 30;
-
-static team world;
 
 static c3l_status create_context(const char *device, c3l_context **context) {
     return c3l_mpi_context_create(MPI_COMM_WORLD, device, context);
@@ -47,29 +46,31 @@ static char *receive_from(int rank, char *bytes) {
 }
 
 static void gather(const void *bytes, size_t size, void *all) {
-    if (world.rank > 0) {
+    if (ranks.rank > 0) {
         send_to_first(bytes, size);
         return;
     }
     char *end = size > 0 ? mempcpy(all, bytes, size) : all;
-    for (int rank = 1; rank < world.size; rank++)
+    for (int rank = 1; rank < ranks.size; rank++)
         end = receive_from(rank, end);
 }
 
 int main(int argc, char **argv) {
     static const command *const commands[] = {&allocate_command, NULL};
-    static const program c3l_mpi = {
+    program c3l_mpi = {
         .name = "c3l-mpi",
         .purpose = "Shares a capacity among subsystems that are spread over MPI's ranks.",
         .example = "mpirun -n 8 c3l-mpi allocate sensors.npz --bits 5e6 --out shares.npz",
         .commands = commands,
-        .ranks = &world,
+        .create_context = create_context,
+        .agree = ranks_agree,
     };
     int threading = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    world = (team){0, 1, create_context, create_fleet, reduce, broadcast, gather};
-    MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &world.size);
+    ranks = (team){0, 1, create_fleet, reduce, broadcast, gather};
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks.size);
+    c3l_mpi.is_silent = ranks.rank > 0;
     int code = program_run(&c3l_mpi, argc, argv);
     /* mpirun ends every rank once one has failed, so none may leave before rank 0 has said why. */
     MPI_Barrier(MPI_COMM_WORLD);

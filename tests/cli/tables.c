@@ -130,6 +130,7 @@ Test(tables, a_first_row_of_missing_values_is_no_row_of_units) {
     static const char *const refused[][2] = {
         {"DATE,y\n2020-01-01,.\n2020-01-02,1.5\n2020-01-03,2.5\n", "line 2, column y|'.'"},
         {"DATE,y\n2020-01-01,closed\n2020-01-02,1.5\n2020-01-03,2.5\n", "line 2"},
+        {"t,y\nNone,None\n1,1.5\n2,2.5\n", "line 2"},
         {"y\n..\n1.5\n2.5\n", "line 2, column y|'..'"},
         {"y\n-\n1.5\n2.5\n", "line 2, column y|'-'"}};
     write_echo(1);

@@ -255,7 +255,27 @@ Test(terms, the_results_of_dlqr_are_no_terms) {
                  "[\"K\",\"S\",\"E\",\"Sigma_omega\"]");
     expect_matrix(load("out.npz", "X"), dense_of(2, 2, (double[]){1, 0, 0, 2}), 1e-14);
     write_json("s.json", CONTROL ", 'K': 0.1, 'S': 0.5");
-    expect_phrases(run("dare s.json --out out.npz").err, "warning|dlqr|--ignore S");
+    expect_refusal(2, "dlqr|--ignore K|--ignore S,E", "dare s.json --out out.npz");
+    expect_value(json_object_get(run_json("dare s.json --ignore K --out out.npz"), "terms"),
+                 "cross_covariance", "\"S\"");
+}
+
+Test(terms, a_number_for_each_item_is_not_taken_for_one_shared_matrix) {
+    write_json("f.json",
+               "'A': [[[0.5]], [[0.6]], [[0.7]]], 'C': 1, 'Q': 1, 'R': 1, 'G': [1, 2, 3]");
+    expect_refusal(2, "G is a vector|stack", "allocate f.json --bits 2");
+    write_json("f.json", "'A': [[[0.5]], [[0.6]], [[0.7]]], 'C': [1, 2, 3], 'Q': 1, 'R': 1");
+    expect_refusal(2, "C is a vector|stack", "allocate f.json --bits 2");
+}
+
+Test(terms, a_term_may_go_by_its_word) {
+    write_json(
+        "s.json",
+        "'A': 1, 'C': 1, 'Q': 2, 'R': 3, 'descriptor': 2, 'noise_input': 4, 'feedthrough': 1");
+    double by_words = number(run_json("solve s.json --bits 1 --bound-only"), "loss_bound");
+    write_json("s.json", "'A': 0.5, 'C': 1, 'Q': 8, 'R': 5, 'S': 4");
+    expect_close(by_words, number(run_json("solve s.json --bits 1 --bound-only"), "loss_bound"),
+                 1e-12);
 }
 
 static double fleet_bound(const char *arguments) {

@@ -63,7 +63,7 @@ static bool report_worst(cli_job *job, const char *residual_key, const result *r
 
 /* MATLAB's [K, S, E] = dlqr(...) leaves results under the names of terms. They fit only if there
  * are as many inputs as states, and then the file cannot say which they are. */
-static void warn_of_earlier_results(const system_file *source) {
+static bool check_for_earlier_results(const system_file *source) {
     cli_job *job = source->file.job;
     const char *S = report_string(json_object_get(job->report, "terms"), "cross_covariance");
     bool has_gain = false;
@@ -71,11 +71,12 @@ static void warn_of_earlier_results(const system_file *source) {
         has_gain |= input_spelling(&source->file, entry, "K") == EXACT_NAME;
     if (S && *S == 'S' && has_gain && source->states == source->outputs &&
         c3l_term_is_taken("B", source->use->taker)) {
-        report_warning(job,
-                       "%s: S is used as the cross weight. If it came with K from dlqr or lqr, add "
-                       "--ignore S,E",
-                       job->operand);
+        return fail(&job->why, EXIT_INVALID,
+                    "%s: S may be the cross weight, or may have come with K from dlqr or lqr. Add "
+                    "--ignore K in the first case, and --ignore S,E in the second",
+                    job->operand);
     }
+    return true;
 }
 
 static bool solve_items(system_file *source, const char *residual_key) {
@@ -83,8 +84,7 @@ static bool solve_items(system_file *source, const char *residual_key) {
     result results[RESULT_COUNT] = {0};
     c3l_array out[RESULT_COUNT] = {0};
     list_results(source, results);
-    warn_of_earlier_results(source);
-    bool ok = true;
+    bool ok = check_for_earlier_results(source);
     for (int i = 0; ok && i < RESULT_COUNT; i++)
         ok = !results[i].name || result_begin(job, &results[i], &out[i]);
     ok = ok && system_check(job, job->report, call_solver(source, out)) &&

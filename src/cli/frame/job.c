@@ -98,10 +98,10 @@ bool job_fail_io(cli_job *job, const io_error *error) {
                 error->message);
 }
 
-static bool open_device(cli_job *job) {
+static bool open_device(cli_job *job, c3l_status (*create_context)(const char *, c3l_context **)) {
     const char *device = job_has(job, &FLAG_DEVICE) ? job_flag(job, &FLAG_DEVICE)->text : "auto";
     int64_t threads = (int64_t)job_flag(job, &FLAG_THREADS)->integer;
-    return check_flag(job, &FLAG_DEVICE, job->ranks->create_context(device, &job->context)) &&
+    return check_flag(job, &FLAG_DEVICE, create_context(device, &job->context)) &&
            (!threads ||
             check_flag(job, &FLAG_THREADS, c3l_context_set_threads(job->context, threads)));
 }
@@ -123,12 +123,13 @@ static int show_progress(void *user_data, const char *phase, double fraction) {
     return 0;
 }
 
-bool job_start(cli_job *job) {
+bool job_start(cli_job *job,
+               c3l_status (*create_context)(const char *device, c3l_context **context)) {
     job->items.count = 1;
     job->report = json_object();
-    if (!job_has(job, &FLAG_QUIET) && job->ranks->rank == 0)
+    if (!job_has(job, &FLAG_QUIET) && !job->is_silent)
         progress_start();
-    return open_device(job) && set_options(job) &&
+    return open_device(job, create_context) && set_options(job) &&
            job_check(job, c3l_context_set_progress(job->context, show_progress, NULL));
 }
 

@@ -5,7 +5,6 @@
 
 #include "cli/frame/flags.h"
 #include "cli/frame/progress.h"
-#include "cli/frame/team.h"
 #include "io/table.h"
 #include <c3l/c3l.h>
 #include <jansson.h>
@@ -33,7 +32,7 @@ typedef struct cli_job {
     flag_value *flags; /* those that were given */
     int flag_count;
 
-    const team *ranks;
+    bool is_silent; /* another process of the program prints and writes its files */
     c3l_context *context;
     c3l_options *options;
     job_items items;
@@ -45,7 +44,8 @@ typedef struct cli_job {
 
 exit_code exit_code_of(c3l_status status);
 
-bool job_start(cli_job *job);
+bool job_start(cli_job *job,
+               c3l_status (*create_context)(const char *device, c3l_context **context));
 void job_finish(cli_job *job);
 
 /* The value given for the flag of that name. An absent flag has no text, and its numbers are 0. */
@@ -69,10 +69,5 @@ bool job_check_item(cli_job *job, c3l_status status, int64_t item);
 /* Whether one process may have that many subsystems. */
 bool job_check_count(cli_job *job, int64_t subsystems);
 bool job_fail_io(cli_job *job, const io_error *error);
-
-/* Whether every rank succeeded, as for team_agree. */
-static inline bool job_agree(cli_job *job, bool succeeded) {
-    return team_agree(job->ranks, succeeded, &job->why) && succeeded;
-}
 
 #endif

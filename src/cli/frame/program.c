@@ -30,16 +30,21 @@ static bool print_report(const command *chosen, cli_job *job) {
     return flush_standard_output(job) && report_check_whole(job);
 }
 
+static bool agreed(const program *self, cli_job *job, bool succeeded) {
+    return self->agree ? self->agree(job, succeeded) : succeeded;
+}
+
 /* The outputs are opened first, so that a bad path costs no solve. They are put in place last,
  * after the report, so that a run that fails in any way has changed nothing and can be repeated. */
-static void run_command(const command *chosen, cli_job *job) {
-    bool is_first = job->ranks->rank == 0;
+static void run_command(const program *self, const command *chosen, cli_job *job) {
     bool is_ready =
-        job_start(job) &&
-        (!is_first || (output_open(job) && plot_check(job, job_flag(job, &FLAG_PLOT)->text)));
-    if (job_agree(job, is_ready) && job_agree(job, chosen->run(job) && report_check_whole(job)))
-        job_agree(job, !is_first ||
-                           (output_finish(job) && print_report(chosen, job) && output_commit(job)));
+        job_start(job, self->create_context ? self->create_context : c3l_context_create) &&
+        (job->is_silent || (output_open(job) && plot_check(job, job_flag(job, &FLAG_PLOT)->text)));
+    if (agreed(self, job, is_ready) &&
+        agreed(self, job, chosen->run(job) && report_check_whole(job)))
+        agreed(self, job,
+               job->is_silent ||
+                   (output_finish(job) && print_report(chosen, job) && output_commit(job)));
     output_abandon();
     progress_erase();
     job_finish(job);
@@ -61,9 +66,9 @@ static void run_arguments(const program *self, char **words, cli_job *job) {
                        chosen ? " " : "");
     } else if (!job_has(job, &FLAG_VERSION) && !job_has(job, &FLAG_HELP)) {
         startup_catch_exit(true);
-        run_command(chosen, job);
+        run_command(self, chosen, job);
         startup_catch_exit(false);
-    } else if (job->ranks->rank == 0) {
+    } else if (!job->is_silent) {
         describe(self, chosen, job);
         flush_standard_output(job);
     }
@@ -87,7 +92,7 @@ int program_run(const program *self, int argc, char **argv) {
 
     cli_job job = {.operands = calloc((size_t)argc + 1, sizeof *job.operands),
                    .flags = calloc((size_t)argc + 1, sizeof *job.flags),
-                   .ranks = self->ranks ? self->ranks : &LONE_PROCESS};
+                   .is_silent = self->is_silent};
     if (job.operands && job.flags)
         run_arguments(self, argv + (argc > 0), &job);
     else
@@ -96,7 +101,7 @@ int program_run(const program *self, int argc, char **argv) {
     for (int i = 0; i < job.flag_count; i++)
         free(job.flags[i].joined);
     free(job.flags);
-    if (job.why.code != EXIT_DONE && job.ranks->rank == 0)
+    if (job.why.code != EXIT_DONE && !job.is_silent)
         (void)fprintf(stderr, "%s: %s\n", self->name, job.why.message);
     return (int)job.why.code;
 }

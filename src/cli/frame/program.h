@@ -30,7 +30,11 @@ typedef struct program {
     const char *example;
     const command *const *commands; /* ends with NULL */
     const command *implied;         /* the one that runs if none is named, or NULL */
-    const team *ranks;              /* NULL for a lone process */
+
+    /* For a program that runs as several processes, of which all but one are silent. */
+    bool is_silent;
+    c3l_status (*create_context)(const char *device, c3l_context **context);
+    bool (*agree)(cli_job *job, bool succeeded); /* whether all succeeded */
 } program;
 
 /* Runs the command line and returns the exit code. */

@@ -46,7 +46,7 @@ static bool leave_out(input_file *file, const char *names) {
             return false;
         if (entry >= 0)
             json_object_set_new_nocheck(file->left_out, input_name(file, entry), json_true());
-        else if (job->operand_count == 1 && job->ranks->rank == 0)
+        else if (job->operand_count == 1 && !job->is_silent)
             report_warning(job, "%s holds no '%s' to ignore", job->operand, name);
     }
     return true;

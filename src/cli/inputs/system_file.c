@@ -4,6 +4,7 @@
 #include "cli/frame/output.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "cli/inputs/fleet/ranks.h"
 #include "cli/inputs/system_shapes.h"
 #include "cli/inputs/system_terms.h"
 #include "cli/inputs/system_time.h"
@@ -143,7 +144,7 @@ static void report_model(const system_file *self) {
 bool system_file_load(system_file *self) {
     cli_job *job = self->file.job;
     bool ok = system_terms_find(self);
-    job->items.kept = team_share(job->ranks, job->items.count);
+    job->items.kept = ranks_share(job->items.count);
     ok = ok && check_size(self) && system_time_read(self);
     for (int i = 0; ok && i < self->term_count; i++) {
         progress_show("Reading", (double)i / self->term_count);

@@ -110,8 +110,19 @@ bool shape_check_limit(system_file *self, const input *matrix) {
                             : "");
 }
 
+/* With one state, a vector fits a term whose other size is still unknown. */
+static bool may_be_one_for_each_item(system_file *self, const char *term, const input *matrix) {
+    int64_t count = self->file.job->items.count;
+    return count > 1 && matrix->shape.rank == 1 && matrix->rows * matrix->columns == count &&
+           *size_of(self, term, "rows") + *size_of(self, term, "columns") == 1;
+}
+
 bool shape_accept(system_file *self, const char *term) {
     input *matrix = system_term(self, term);
+    if (may_be_one_for_each_item(self, term, matrix))
+        return input_misfit(&self->file, matrix,
+                            "that may be one number for each item, or one matrix for all; give a "
+                            "stack of matrices, or a matrix");
     if (!shape_orient_vector(self, term, matrix) || !shape_check_limit(self, matrix))
         return false;
     if (!shape_fits(self, term, matrix, false))

@@ -258,7 +258,7 @@ static bool find_noise_input(system_file *self) {
 static const char *optional_names(const system_file *self, const char *term) {
     const char *noise_input = system_term(self, "noise_input")->name;
     if (strcmp(term, "feedthrough") == 0 && (!noise_input || strcasecmp(noise_input, "B") == 0))
-        return noise_input ? "D" : "";
+        return noise_input ? "D feedthrough" : "feedthrough";
     return c3l_term_describe(term, "file_names");
 }
 

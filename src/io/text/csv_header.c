@@ -87,10 +87,19 @@ static bool has_decimal(const char *text) {
     return false;
 }
 
-/* A dash stands for a missing value; a longer run of them underlines a heading. */
-static bool is_all_dashes(const csv_row *row) {
+/* A dash stands for a missing value; a longer run of them underlines a heading. None may name a
+ * class, but it is no unit. */
+static bool is_absent(const char *cell) {
+    static const char *const WORDS[] = {"none", "nil", "missing", "offline", "error", "invalid"};
+    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+        if (strcasecmp(cell, WORDS[i]) == 0)
+            return true;
+    return strlen(cell) <= strlen("–") && !cell[strspn(cell, "-–—")];
+}
+
+static bool is_all_absent(const csv_row *row) {
     for (int64_t i = 0; i < row->count; i++)
-        if (strlen(row->cells[i]) > strlen("–") || row->cells[i][strspn(row->cells[i], "-–—")])
+        if (!is_absent(row->cells[i]) && !csv_cell_is_missing(row->cells[i]))
             return false;
     return true;
 }
@@ -100,7 +109,7 @@ static bool is_all_dashes(const csv_row *row) {
 static bool is_of_values(const csv_row *row, const csv_header *header) {
     if (csv_row_count(row, CELL_NUMBER) > 0)
         return !csv_row_numbers_columns(row);
-    if (csv_row_count(row, CELL_MISSING) == row->count || (header->has_names && is_all_dashes(row)))
+    if (csv_row_count(row, CELL_MISSING) == row->count || (header->has_names && is_all_absent(row)))
         return true;
     if (row->count > header->names.count || row->line != header->line + 1)
         return false;

@@ -3,7 +3,7 @@
 
 #include "agent/design/audit/audit.h"
 
-CONTEXT_SUITE(audit);
+DEVICE_SUITE(audit);
 
 static matrix number(backend *be, double value) {
     matrix X = scratch(be, 1, 1);

@@ -5,6 +5,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/inputs/agent_file.h"
+#include "cli/inputs/fleet/ranks.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,7 @@ static bool design_file(fleet_run *run, const fleet_file *file, int64_t first, c
                                          part_of(run, SHARE_THEOREM6, first, count), agent));
     job->items = whole;
     job->operand = subject;
-    return job_agree(job, ok);
+    return ranks_agree(job, ok);
 }
 
 static void report_totals(const fleet_run *run) {
@@ -40,7 +41,7 @@ static void report_totals(const fleet_run *run) {
         }
     }
     totals[0] = (double)loss;
-    run->job->ranks->reduce(C3L_SUM, totals, 2);
+    ranks.reduce(C3L_SUM, totals, 2);
     report_set(run->job->report, "agent_loss", report_real(totals[0]));
     report_set(run->job->report, "theorem6_subsystems", report_whole(totals[1]));
 }
@@ -73,8 +74,8 @@ static bool collect(cli_job *job, const c3l_agent *agent, c3l_agent **list, int6
     char *packed = NULL;
     void *all = NULL;
     size_t size = 0;
-    bool ok = job_agree(job, pack(job, agent, &packed, &size)) &&
-              team_collect(job->ranks, packed, size, &all, &size, &job->why);
+    bool ok = ranks_agree(job, pack(job, agent, &packed, &size)) &&
+              ranks_collect(job, packed, size, &all, &size);
     int64_t length = 0;
     for (size_t done = 0; ok && all && done < size; done += sizeof length + (size_t)length) {
         memcpy(&length, (char *)all + done, sizeof length);
@@ -83,7 +84,7 @@ static bool collect(cli_job *job, const c3l_agent *agent, c3l_agent **list, int6
     }
     free(packed);
     free(all);
-    return job_agree(job, ok);
+    return ranks_agree(job, ok);
 }
 
 static bool write_joined(cli_job *job, c3l_agent **parts, int64_t count) {
@@ -97,23 +98,23 @@ static bool write_joined(cli_job *job, c3l_agent **parts, int64_t count) {
 /* `collected` has a place for each file of each rank. */
 static bool write_all(const fleet_run *run, c3l_agent **agents, c3l_agent **collected) {
     cli_job *job = run->job;
-    if (job->ranks->size == 1)
+    if (ranks.size == 1)
         return write_joined(job, agents, run->file_count);
     int64_t count = 0;
     for (int i = 0; i < run->file_count; i++)
         if (!collect(job, agents[i], collected, &count))
             return false;
-    return job_agree(job, job->ranks->rank > 0 || write_joined(job, collected, count));
+    return ranks_agree(job, ranks.rank > 0 || write_joined(job, collected, count));
 }
 
 bool fleet_design_agents(fleet_run *run) {
     cli_job *job = run->job;
-    size_t places = (size_t)run->file_count * (1 + (size_t)job->ranks->size);
+    size_t places = (size_t)run->file_count * (1 + (size_t)ranks.size);
     c3l_agent **agents = calloc(places, sizeof(c3l_agent *));
     c3l_array unused;
     bool ok = (agents || memory_ran_out(job)) && fleet_make_column(run, SHARE_THEOREM6, &unused) &&
               fleet_make_column(run, SHARE_AGENT_LOSS, &unused);
-    ok = job_agree(job, ok) && agents &&
+    ok = ranks_agree(job, ok) && agents &&
          (!job_has(job, &FLAG_TARGET_LOSS) ||
           fleet_share_for_agents(run, job_flag(job, &FLAG_TARGET_LOSS)->number)) &&
          design_all(run, agents) && write_all(run, agents, agents + run->file_count);

@@ -5,6 +5,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/plot.h"
 #include "cli/frame/report.h"
+#include "cli/inputs/fleet/ranks.h"
 #include "cli/inputs/system_file.h"
 #include <stdlib.h>
 
@@ -38,7 +39,7 @@ static bool add_to_fleet(fleet_run *run, const fleet_file *file) {
 
 /* Each rank has read the file for itself, perhaps from a disk of its own. */
 static bool check_same_file(cli_job *job, const fleet_file *file) {
-    return team_total(job->ranks, file->items.kept.count) == file->items.count ||
+    return ranks_total(file->items.kept.count) == file->items.count ||
            fail(&job->why, EXIT_INVALID, "%s: it is not the same file on every rank", file->path);
 }
 
@@ -48,17 +49,17 @@ static bool solve_files(fleet_run *run, double *since) {
     bool ok = true;
     while (ok && run->file_count < job->operand_count) {
         fleet_file *file = &run->files[run->file_count];
-        ok = job_agree(job, fleet_file_read(file, job, job->operands[run->file_count++]));
+        ok = ranks_agree(job, fleet_file_read(file, job, job->operands[run->file_count++]));
         report_append(job->report, "files", json_incref(file->report));
         count_time(&run->seconds.read, since);
-        ok = ok && job_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
+        ok = ok && ranks_agree(job, check_same_file(job, file) && add_to_fleet(run, file));
         if (!job_has(job, &FLAG_AGENTS))
             fleet_file_free_arrays(file);
         count_time(&run->seconds.solve, since);
     }
     job->operand = job->operand_count == 1 ? job->operands[0] : "the fleet";
     job->items = (job_items){0};
-    return ok && job_agree(job, report_context_text(job, "device"));
+    return ok && ranks_agree(job, report_context_text(job, "device"));
 }
 
 static bool share_capacity(fleet_run *run) {
@@ -82,9 +83,9 @@ static bool deliver(fleet_run *run) {
     bool has_table = job_has(job, &FLAG_OUT);
     bool has_plot = job_has(job, &FLAG_PLOT);
     bool ok = (!has_plot || fleet_trace_curve(run)) &&
-              job_agree(job, fetch(run, SHARE_STATUS, "status") &&
-                                 (!has_table || (fetch(run, SHARE_PRIOR, "loss_prior") &&
-                                                 fetch(run, SHARE_KALMAN, "loss_kalman")))) &&
+              ranks_agree(job, fetch(run, SHARE_STATUS, "status") &&
+                                   (!has_table || (fetch(run, SHARE_PRIOR, "loss_prior") &&
+                                                   fetch(run, SHARE_KALMAN, "loss_kalman")))) &&
               fleet_report_digest(run);
     c3l_fleet_destroy(run->fleet);
     run->fleet = NULL;
@@ -94,7 +95,7 @@ static bool deliver(fleet_run *run) {
 static bool allocate(fleet_run *run) {
     cli_job *job = run->job;
     double since = seconds_now();
-    report_set(job->report, "ranks", json_integer(job->ranks->size));
+    report_set(job->report, "ranks", json_integer(ranks.size));
     bool ok = solve_files(run, &since) && share_capacity(run);
     count_time(&run->seconds.solve, &since);
     ok = ok && (!job_has(job, &FLAG_AGENTS) || fleet_design_agents(run));
@@ -108,8 +109,8 @@ static bool allocate(fleet_run *run) {
 static bool run(cli_job *job) {
     fleet_run state = {job, .files = calloc((size_t)job->operand_count, sizeof *state.files)};
     bool ok = (state.files || memory_ran_out(job)) &&
-              job_check(job, job->ranks->create_fleet(job->context, &state.fleet));
-    ok = job_agree(job, ok) && state.files && allocate(&state);
+              job_check(job, ranks.create_fleet(job->context, &state.fleet));
+    ok = ranks_agree(job, ok) && state.files && allocate(&state);
     c3l_fleet_destroy(state.fleet);
     for (int i = 0; i < state.file_count; i++)
         fleet_file_close(&state.files[i]);

@@ -2,6 +2,7 @@
 #include "cli/commands/allocate/run.h"
 
 #include "cli/frame/report.h"
+#include "cli/inputs/fleet/ranks.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -84,19 +85,18 @@ static double survey_file(const fleet_run *run, int file, int64_t here, int64_t 
 }
 
 static void survey(const fleet_run *run, digest *found) {
-    const team *ranks = run->job->ranks;
     int64_t here = 0;
     int64_t number = 1;
     for (int i = 0; i < run->file_count; i++) {
         const job_items *items = &run->files[i].items;
         double nats = survey_file(run, i, here, number + items->kept.first, found);
-        ranks->reduce(C3L_SUM, &nats, 1);
+        ranks.reduce(C3L_SUM, &nats, 1);
         report_set(run->files[i].report, "capacity_nats", report_real(nats));
         here += items->kept.count;
         number += items->count;
     }
-    ranks->reduce(C3L_SUM, found->class_counts, CLASS_COUNT);
-    ranks->reduce(C3L_SUM, found->class_nats, CLASS_COUNT);
+    ranks.reduce(C3L_SUM, found->class_counts, CLASS_COUNT);
+    ranks.reduce(C3L_SUM, found->class_nats, CLASS_COUNT);
 }
 
 static void describe(const fleet_run *run, notable *one) {
@@ -130,8 +130,7 @@ static bool report_shortlist(const fleet_run *run, const char *key, shortlist *l
         describe(run, &list->at[i]);
     void *all = NULL;
     size_t size = 0;
-    bool ok = team_collect(job->ranks, list->at, (size_t)list->count * sizeof(notable), &all, &size,
-                           &job->why);
+    bool ok = ranks_collect(job, list->at, (size_t)list->count * sizeof(notable), &all, &size);
     size_t count = ok && all ? size / sizeof(notable) : 0;
     if (count > 0)
         qsort(all, count, sizeof(notable), compare);

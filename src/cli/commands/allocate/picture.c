@@ -2,6 +2,7 @@
 #include "cli/commands/allocate/run.h"
 #include "cli/frame/plot.h"
 #include "cli/inputs/fleet/labels.h"
+#include "cli/inputs/fleet/ranks.h"
 
 enum { MOST_BARS = 16 };
 
@@ -67,8 +68,8 @@ static plot_panel panel_of_largest(const json_t *shares, bars *all) {
 
 bool fleet_draw(const fleet_run *run) {
     cli_job *job = run->job;
-    if (job->ranks->rank > 0)
-        return job_agree(job, true);
+    if (ranks.rank > 0)
+        return ranks_agree(job, true);
     loss_curve curve;
     bars sizes = {0};
     bars largest = {0};
@@ -78,5 +79,5 @@ bool fleet_draw(const fleet_run *run) {
         panel_of_largest(json_object_get(job->report, "largest_shares"), &largest)};
     bool has_largest = largest.count > 0 && isfinite(largest.lengths[0]);
     const plot picture = {.panels = panels, .count = 1 + (sizes.count > 0) + has_largest};
-    return job_agree(job, plot_output(job, &picture));
+    return ranks_agree(job, plot_output(job, &picture));
 }

@@ -4,6 +4,7 @@
 #include "cli/commands/capacity.h"
 #include "cli/frame/memory.h"
 #include "cli/frame/objects.h"
+#include "cli/inputs/fleet/ranks.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ static bool keep(fleet_run *run, c3l_status status, c3l_allocation *allocation) 
               job_check(job, c3l_allocation_get_array(allocation, "nats", nats)) &&
               job_check(job, c3l_allocation_get_array(allocation, "loss_bound", bound));
     c3l_allocation_destroy(allocation);
-    return job_agree(job, ok);
+    return ranks_agree(job, ok);
 }
 
 static c3l_status allocate(const fleet_run *run, double nats, c3l_allocation **allocation) {
@@ -63,7 +64,7 @@ bool fleet_share_for_agents(fleet_run *run, double loss) {
     for (int i = 0; models && i < run->file_count; i++)
         if (run->files[i].items.kept.count > 0)
             models[count++] = run->files[i].source.model;
-    bool ok = job_agree(job, models || memory_ran_out(job));
+    bool ok = ranks_agree(job, models || memory_ran_out(job));
     if (ok) {
         c3l_allocation *allocation = NULL;
         c3l_status status = c3l_allocation_solve_for_agents(run->fleet, models, count, loss,
@@ -84,11 +85,11 @@ bool fleet_trace_curve(fleet_run *run) {
         double nats =
             farthest * i / (CURVE_POINTS - 1) / (job_has(job, &FLAG_EACH) ? run->subsystems : 1);
         c3l_allocation *point = NULL;
-        ok = job_agree(job, job_check(job, allocate(run, nats, &point)) &&
-                                job_check(job, c3l_allocation_get_number(point, "capacity_nats",
-                                                                         &run->curve_nats[i])) &&
-                                job_check(job, c3l_allocation_get_number(point, "loss_bound",
-                                                                         &run->curve_loss[i])));
+        ok = ranks_agree(job, job_check(job, allocate(run, nats, &point)) &&
+                                  job_check(job, c3l_allocation_get_number(point, "capacity_nats",
+                                                                           &run->curve_nats[i])) &&
+                                  job_check(job, c3l_allocation_get_number(point, "loss_bound",
+                                                                           &run->curve_loss[i])));
         c3l_allocation_destroy(point);
     }
     return ok;

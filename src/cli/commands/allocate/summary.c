@@ -4,6 +4,7 @@
 #include "cli/frame/plot.h"
 #include "cli/frame/text.h"
 #include "cli/inputs/fleet/labels.h"
+#include "cli/inputs/fleet/ranks.h"
 #include <inttypes.h>
 
 enum { MOST_LISTED = 5 };
@@ -97,11 +98,11 @@ static void print_invalid(const cli_job *job) {
 
 static void print_work(const cli_job *job) {
     const json_t *seconds = json_object_get(job->report, "seconds");
-    char ranks[48] = "";
-    if (job->ranks->size > 1)
-        (void)snprintf(ranks, sizeof ranks, " by %d ranks", job->ranks->size);
+    char by_ranks[48] = "";
+    if (ranks.size > 1)
+        (void)snprintf(by_ranks, sizeof by_ranks, " by %d ranks", ranks.size);
     text_print_row("Solved", "on %s%s in %.2f s, after %.2f s of reading",
-                   report_string(job->report, "device"), ranks, report_number(seconds, "solve"),
+                   report_string(job->report, "device"), by_ranks, report_number(seconds, "solve"),
                    report_number(seconds, "read"));
     if (job_has(job, &FLAG_AGENTS)) {
         text_print_row("Agents",

@@ -3,6 +3,7 @@
 
 #include "cli/frame/memory.h"
 #include "cli/frame/output.h"
+#include "cli/inputs/fleet/ranks.h"
 #include "io/text/numbers.h"
 #include <stdlib.h>
 #include <string.h>
@@ -45,30 +46,29 @@ static const char *name_of(const void *source, int64_t row) {
 static bool gather_names(cli_job *job, io_texts *names) {
     void *all = NULL;
     size_t size = 0;
-    bool ok = team_collect(job->ranks, names->bytes, names->size, &all, &size, &job->why);
+    bool ok = ranks_collect(job, names->bytes, names->size, &all, &size);
     io_texts_free(names);
     io_error error;
     for (const char *next = all; ok && next && next < (const char *)all + size;
          next += strlen(next) + 1)
         ok = io_texts_append(names, next, &error) || job_fail_io(job, &error);
     free(all);
-    return job_agree(job, ok);
+    return ranks_agree(job, ok);
 }
 
 /* Every rank has a part of each file, so the parts are gathered file by file. */
 static bool gather_column(const fleet_run *run, int64_t rows, double **column) {
     cli_job *job = run->job;
-    bool is_first = job->ranks->rank == 0;
+    bool is_first = ranks.rank == 0;
     double *all = is_first ? memory_claim(job, "the results", rows) : NULL;
-    if (!job_agree(job, all || !is_first)) {
+    if (!ranks_agree(job, all || !is_first)) {
         free(all);
         return false;
     }
     const double *part = *column;
     int64_t row = 0;
     for (const fleet_file *file = run->files; file < run->files + run->file_count; file++) {
-        job->ranks->gather(part, (size_t)file->items.kept.count * sizeof *part,
-                           all ? all + row : NULL);
+        ranks.gather(part, (size_t)file->items.kept.count * sizeof *part, all ? all + row : NULL);
         part += file->items.kept.count;
         row += file->items.count;
     }
@@ -83,7 +83,7 @@ static bool gather(fleet_run *run, int64_t rows) {
         ok = !run->shares[i] || gather_column(run, rows, &run->shares[i]);
     for (int i = 0; ok && i < run->file_count; i++)
         ok = gather_names(run->job, &run->files[i].names);
-    run->count = run->job->ranks->rank == 0 ? rows : 0;
+    run->count = ranks.rank == 0 ? rows : 0;
     return ok;
 }
 
@@ -105,7 +105,6 @@ static bool write_table(fleet_run *run) {
 }
 
 bool fleet_write_shares(fleet_run *run) {
-    const team *ranks = run->job->ranks;
-    return (ranks->size == 1 || gather(run, team_total(ranks, run->count))) &&
-           job_agree(run->job, ranks->rank > 0 || write_table(run));
+    return (ranks.size == 1 || gather(run, ranks_total(run->count))) &&
+           ranks_agree(run->job, ranks.rank > 0 || write_table(run));
 }

@@ -3,6 +3,7 @@
 #include "cli/frame/memory.h"
 #include "cli/frame/report.h"
 #include "cli/frame/text.h"
+#include "cli/inputs/fleet/ranks.h"
 #include "cli/inputs/system_time.h"
 #include "io/text/csv_cells.h"
 #include <inttypes.h>
@@ -205,7 +206,7 @@ static bool read_rows(fleet_file *file, cli_job *job, const layout *found) {
     if (job_has_option(job, "skip_invalid"))
         table_allow_missing(table);
     table_show_progress(table, progress_show);
-    table_keep_part(table, job->ranks->rank, job->ranks->size);
+    table_keep_part(table, ranks.rank, ranks.size);
     io_error error;
     if (!table_read(table, &error))
         return job_fail_io(job, &error);
@@ -320,7 +321,7 @@ static bool count_subsystems(fleet_file *file, cli_job *job, const layout *found
         items->count = length > 1 ? length : items->count;
     }
     items->count += items->count == 0;
-    items->kept = team_share(job->ranks, items->count);
+    items->kept = ranks_share(items->count);
     return job_check_count(job, items->kept.count) &&
            memory_check(job, FLEET_ARRAYS * (double)items->kept.count);
 }
