@@ -255,7 +255,7 @@ Test(terms, the_results_of_dlqr_are_no_terms) {
                  "[\"K\",\"S\",\"E\",\"Sigma_omega\"]");
     expect_matrix(load("out.npz", "X"), dense_of(2, 2, (double[]){1, 0, 0, 2}), 1e-14);
     write_json("s.json", CONTROL ", 'K': 0.1, 'S': 0.5");
-    expect_refusal(2, "dlqr|--ignore K|--ignore S,E", "dare s.json --out out.npz");
+    expect_refusal(2, "dlqr|--ignore K|--ignore S,E", "dare s.json");
     expect_value(json_object_get(run_json("dare s.json --ignore K --out out.npz"), "terms"),
                  "cross_covariance", "\"S\"");
 }
