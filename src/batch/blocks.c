@@ -78,7 +78,8 @@ static void exchange(const c3l_steady *steady, packed_matrix X, matrix whole, bo
             *X.entries = 1;
         for (int64_t j = 0; rows.places && cols.places && j < cols.count; j++)
             for (int64_t i = 0; i < rows.count; i++) {
-                double *there = &whole.data[rows.places[i] + cols.places[j] * whole.col_step];
+                double *there =
+                    &whole.data[rows.places[i] * whole.row_step + cols.places[j] * whole.col_step];
                 double *here = &X.entries[i + j * rows.count];
                 *(unpack ? there : here) = *(unpack ? here : there);
             }
@@ -91,12 +92,15 @@ static void pack(backend *be, const c3l_steady *steady, term_id term) {
     packed_matrix X = steady->packed->of[term];
     matrix whole =
         X.cols == AXIS_ONE ? diagonal(steady->model.terms[term]) : steady->model.terms[term];
-    matrix host = X.entries ? scratch_like(cpu, whole) : no_matrix();
-    if (host.data)
+    if (!X.entries)
+        return;
+    matrix host = be == cpu ? whole : scratch_like(cpu, whole);
+    if (be != cpu)
         download(be, whole, host);
-    if (host.data && !failed(be))
+    if (!failed(be))
         exchange(steady, X, host, false);
-    discard(cpu, host);
+    if (be != cpu)
+        discard(cpu, host);
 }
 
 static matrix unpacked(backend *be, const c3l_steady *steady, batch_output output) {
@@ -105,13 +109,15 @@ static matrix unpacked(backend *be, const c3l_steady *steady, batch_output outpu
     int64_t d = steady->model.states;
     int64_t cols = X.cols == AXIS_OUTPUTS ? steady->model.R.rows : X.cols == AXIS_ONE ? 1 : d;
     matrix whole = X.entries ? lasting(be, d, cols) : no_matrix();
-    matrix host = scratch_like(cpu, whole);
+    matrix host = be == cpu ? whole : scratch_like(cpu, whole);
     if (host.data) {
         memset(host.data, 0, (size_t)(host.col_step * cols) * sizeof(double));
         exchange(steady, X, host, true);
-        upload(be, host, whole);
     }
-    discard(cpu, host);
+    if (be != cpu) {
+        upload(be, host, whole);
+        discard(cpu, host);
+    }
     return whole;
 }
 
