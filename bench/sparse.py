@@ -3,8 +3,8 @@
 usage: sparse.py --c3l PROGRAM [--peer SCRIPT] [--data FOLDER] PART...
 
   agree   The excess against the dense method's, at up to 1,500 states.
-  race    A mesh with wind and a network, beside --peer: a Python file that is imported in a
-          process of its own, and has Shifted, Products and reduce as a SciPy statement of the method.
+  race    A mesh with wind and a network, beside --peer: a Python file that states the method in
+          SciPy, as Shifted, Products and reduce. It is imported in a process of its own.
   pymor   The steel profile of --data, beside pyMOR's low-rank Gramian for the prior loss alone.
   scale   The example mesh at 100,000 and 1,000,000 states, and the network at 1,000,000.
 """
@@ -42,7 +42,7 @@ from pymor.models.iosys import LTIModel
 set_log_levels({"pymor": "ERROR"})
 m = scipy.io.loadmat(sys.argv[1])
 model = LTIModel.from_matrices(m["A"], m["B"].toarray(), m["C"].toarray(), E=m["E"])
-print((model.gramian("c_lrcf").norm() ** 2).sum())
+print((model.gramian("c_lr").norm() ** 2).sum())
 """
 
 
@@ -131,8 +131,9 @@ class Bench:
 
     def beside(self, name: str, ours: Run, key: str, other: Run) -> None:
         print(
-            f"{name}: {ours.seconds:.2f} s and {ours.gibibytes:.2f} GiB against {other.seconds:.2f} "
-            f"s and {other.gibibytes:.2f} GiB, {other.seconds / ours.seconds:.1f} times as fast; "
+            f"{name}: {ours.seconds:.2f} s and {ours.gibibytes:.2f} GiB against "
+            f"{other.seconds:.2f} s and {other.gibibytes:.2f} GiB, "
+            f"{other.seconds / ours.seconds:.1f} times as fast; "
             f"{key} differs by {abs(ours.answer[key] / other.answer - 1):.0e}"
         )
 

@@ -18,6 +18,9 @@ target_link_libraries(regulator_c c3l::c3l)
 add_executable(regulator_fortran regulator.f90)
 target_link_libraries(regulator_fortran c3l::fortran)
 
+add_executable(rod_fortran rod.f90)
+target_link_libraries(rod_fortran c3l::fortran)
+
 if(TARGET c3l::mpi)
   add_executable(fleet_mpi_c fleet_mpi.c)
   target_link_libraries(fleet_mpi_c c3l::mpi)

@@ -67,4 +67,15 @@ void *allocate_object(c3l_context *context, size_t bytes);
 /* Tells the progress callback, which may cancel the call. */
 void report_progress(backend *be, const char *phase, double fraction);
 
+/* Bracket a small step of a long phase, which would report phases of its own. */
+static inline c3l_progress pause_progress(backend *be) {
+    c3l_progress progress = be->context->progress;
+    be->context->progress = NULL;
+    return progress;
+}
+
+static inline void resume_progress(backend *be, c3l_progress progress) {
+    be->context->progress = progress;
+}
+
 #endif

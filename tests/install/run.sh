@@ -51,6 +51,8 @@ for example in bound_c agent_cpp bound_fortran; do expect_case1 "examples/$examp
 for example in regulator_c regulator_fortran; do
     "examples/$example" | grep -x 'gain 1.00000000 2.23606798'
 done
+# The prior loss is n / (2 n + 2).
+examples/rod_fortran | grep 'prior loss 0.49983339'
 for example in fleet_mpi_c fleet_mpi_fortran; do
     expect_case1 mpirun --oversubscribe -n 3 "examples/$example"
 done

@@ -4,6 +4,9 @@ import importlib.metadata
 import multiprocessing
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
 
 import c3l
 
@@ -20,6 +23,19 @@ assert c3l.__version__ == importlib.metadata.version("c3l")
 result = c3l.solve(*c3l.example("case1"), nats=100)
 print(f"{result.loss_bound:.8f}")
 assert abs(result.loss_bound - 2258.82389869) < 1e-8
+
+# The wheel holds the module for sparse factorisations. This stands for SciPy's matrix -I.
+places = np.arange(601)
+A = SimpleNamespace(
+    shape=(600, 600),
+    format="csr",
+    tocoo=None,
+    indptr=places,
+    indices=places[:-1],
+    data=-np.ones(600),
+)
+steady = c3l.Steady(A, np.ones(600), 1, 1, sample_every=1, sparse=True)
+assert abs(steady.loss_prior - 300) < 5 * steady.loss_stderr
 
 # A fork after OpenMP's threads have started. Conda's NumPy fails this alone, so it is tested here.
 expected = dense_bound()

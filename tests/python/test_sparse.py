@@ -5,12 +5,13 @@ import os
 import subprocess
 from pathlib import Path
 
-import c3l
 import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator
+
+import c3l
 
 STATES = 600
 FORMATS = ["csr", "csc", "coo", "dia", "bsr"]

@@ -56,6 +56,17 @@ Test(shifts, so_does_a_damped_structure) {
     expect_sparse_agreement(structure_sample(50));
 }
 
+/* Its outputs' spectrum spans seven decades, where doubling alone loses half its digits. */
+Test(shifts, a_long_structure_settles) {
+    sample given = structure_sample(300);
+    given.G = (dense){0};
+    given.Q = dense_zeros(600, 600);
+    put_block(dense_identity(300), given.Q, 300, 300);
+    c3l_steady *steady = solve_model(model_of(given, true), "sparse");
+    cr_expect_lt(steady_number(steady, "residual_riccati"), 1e-13);
+    c3l_steady_destroy(steady);
+}
+
 Test(shifts, so_does_a_descriptor_in_discrete_time) {
     sample given = network_sample(60);
     given.E = dense_identity(60);

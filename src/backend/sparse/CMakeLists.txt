@@ -22,8 +22,8 @@ endif()
 find_package(Threads REQUIRED)
 add_library(c3l_sparse MODULE mumps.c)
 target_include_directories(c3l_sparse SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
-target_link_libraries(c3l_sparse
-  PRIVATE c3l_settings ${MUMPS_REAL_LIBRARY} ${MUMPS_COMPLEX_LIBRARY} Threads::Threads m)
+target_link_libraries(c3l_sparse PRIVATE
+  c3l_settings ${MUMPS_REAL_LIBRARY} ${MUMPS_COMPLEX_LIBRARY} OpenMP::OpenMP_C Threads::Threads m)
 set_target_properties(c3l_sparse PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(c3l c3l_sparse)
 add_dependencies(c3l_internal c3l_sparse)

@@ -2,6 +2,7 @@
 #include "core/sparse_ops.h"
 
 #include <dmumps_c.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,13 @@ typedef struct factors {
 /* MUMPS keeps state in Fortran modules, which all instances share. */
 static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
+/* Only the large fronts of a long factorisation repay BLAS's threads. The many small calls of any
+ * other job would each wait for them. */
 static int run(factors *f, int job) {
+    const double threaded_flops = 1e10;
+    int threads = omp_get_max_threads();
+    if (job != FACTOR || MEMBER(f, rinfog[0]) < threaded_flops)
+        omp_set_num_threads(1);
     MEMBER(f, job) = job;
     pthread_mutex_lock(&one_at_a_time);
     if (f->is_complex)
@@ -34,6 +41,7 @@ static int run(factors *f, int job) {
     else
         dmumps_c(&f->d);
     pthread_mutex_unlock(&one_at_a_time);
+    omp_set_num_threads(threads);
     return INFOG(f, 1);
 }
 
@@ -71,10 +79,11 @@ static factors *start(backend *be, factor_request request) {
     /* An ordering that depends on the pattern alone serves every shift. */
     ICNTL(f, 6) = 0;
     ICNTL(f, 12) = 1;
+    ICNTL(f, 27) = 128; /* right-hand sides in one pass over the factors */
     ICNTL(f, 7) = request.ordering[0] < 0 ? ORDERING_BY_AMF : GIVEN_ORDERING;
     /* Fronts of under this many pivots are merged. A mesh has many, and each costs a solve more in
-     * calls than in arithmetic. */
-    MEMBER(f, keep[0]) = 16;
+     * calls than in arithmetic. Merging stores zeros, which a large matrix can less afford. */
+    MEMBER(f, keep[0]) = request.entries.rows < 300000 ? 24 : 12;
     MEMBER(f, perm_in) = request.ordering;
     return f;
 }

@@ -22,7 +22,7 @@ typedef struct krylov_basis {
     dynamics *dyn;
     matrix storage, A, E, weight;
     int64_t size, projected;
-    int64_t newest; /* how many of the last columns the next step starts from */
+    int64_t start, newest; /* the first and the number of the columns that the next step takes */
     int64_t steps;
 } krylov_basis;
 
@@ -53,8 +53,10 @@ static void reserve_columns(krylov_basis *b, int64_t needed) {
     workspace_clear(be);
 }
 
+/* The strongest new directions come first, and have the least round-off to pass on. */
 static void accept_columns(krylov_basis *b, matrix added, int64_t block_width) {
     int64_t count = orthonormalize(b->dyn->space, vectors_of(b), added);
+    b->start = b->size;
     b->size += count;
     b->newest = count < block_width ? count : block_width;
 }
@@ -80,7 +82,7 @@ static void grow(krylov_basis *b) {
         double complex pole = pole_at(b->dyn, b->steps++, &poles);
         fewest = poles < FEWEST_STEPS ? FEWEST_STEPS : poles < MOST_STEPS ? poles : MOST_STEPS;
         reserve_columns(b, b->size + 2 * b->newest);
-        matrix from = columns(b->storage, b->size - b->newest, b->newest);
+        matrix from = columns(b->storage, b->start, b->newest);
         accept_columns(b,
                        krylov_step(b->dyn, pole, from, columns(b->storage, b->size, 2 * from.cols)),
                        from.cols);
@@ -168,14 +170,12 @@ static double move_modes(backend *be, matrix weight, matrix X, matrix before) {
                 weighted ? weighted / fabs(sum(be, variances)) : 0);
 }
 
-/* Sampling and doubling would report phases of their own, many times over. */
 static bool solve_projection(backend *be, projection small, innovations *found) {
     if (failed(be))
         return false;
-    c3l_progress progress = be->context->progress;
-    be->context->progress = NULL;
+    c3l_progress progress = pause_progress(be);
     bool exists = find_innovations(be, small, found);
-    be->context->progress = progress;
+    resume_progress(be, progress);
     /* A poor projection may also overflow as it is sampled. */
     if (be->error->status != C3L_INVALID_DATA)
         return exists;

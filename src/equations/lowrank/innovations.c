@@ -71,6 +71,23 @@ static bool find_transition(backend *be, projection small, matrix F) {
     return exists;
 }
 
+/* Doubling from 0 has a negative H here, and may lose half its digits. Doubling again for what the
+ * answer lacks gets them back. */
+static bool double_and_refine(backend *be, const riccati *equation, matrix X) {
+    enum { MOST_PASSES = 3 };
+    matrix shift = scratch_like(be, X), residual = scratch_like(be, X);
+    fill(be, 0, shift);
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        if (!riccati_double(be, equation, shift, X).converged ||
+            !riccati_residual(be, equation, X, residual))
+            return false;
+        if (relative(be, residual, X) < 1e-13)
+            break;
+        copy(be, X, shift);
+    }
+    return true;
+}
+
 /* The covariance form of the Riccati equation needs only g = Sigma C', and not Sigma:
  *
  *     P = A X A',    X = P + (g - P C') V^-1 (g - P C')',    V = Cov Y - C P C'.
@@ -88,7 +105,7 @@ bool find_innovations(backend *be, projection small, innovations *found) {
                         .Q = zero,
                         .R = small.outputs,
                         .S = product(be, A, small.cross)};
-    if (!riccati_double(be, &equation, zero, X).converged)
+    if (!double_and_refine(be, &equation, X))
         return false;
     gemm(be, 1, X, transposed(small.C), 1, L);
     congruence(be, small.C, X, 1, root);

@@ -11,10 +11,10 @@
 enum { WINDOW = 11, MOST_RITZ_VALUES = WINDOW + 1 };
 
 /* Real shifts are powers of this over the sampling step. Each then shrinks the modes between it and
- * its neighbours to 0.39 or less. */
-static const double RUNG = 5;
-/* A shift is near a mode that it shrinks to this. */
-static const double NEAR = 0.4;
+ * its neighbours to 0.46 or less. */
+static const double RUNG = 7;
+/* A shift is near a mode that it shrinks to this; and a real one, which costs less, to this. */
+static const double NEAR = 0.46, NEAR_REAL = 0.6;
 /* A complex solve costs about this many real ones. */
 static const double COMPLEX_COST = 2.5;
 
@@ -55,7 +55,7 @@ static double complex shift_for(const dynamics *dyn, double complex ritz_value) 
         return nearest;
     double step = dyn->model->step;
     double rung = pow(RUNG, round(log(cabs(q) * step) / log(RUNG))) / step;
-    return remainder_of(rung, q) <= 1.5 * NEAR ? rung : q;
+    return remainder_of(rung, q) <= NEAR_REAL ? rung : q;
 }
 
 /* The projected residual, in the coordinates that make A E^-1 the triangle T. */
@@ -106,7 +106,9 @@ static double complex best_shift(const dynamics *dyn, complex_matrix T, small_re
 
 /* Ritz values that are not stable are mirrored. If one is true, its shift soon shows that. */
 static void plan_from_projection(shift_chooser *chooser, backend *host, matrix F, matrix y) {
+    c3l_progress progress = pause_progress(host);
     complex_schur form = complex_schur_decompose(host, F, 0);
+    resume_progress(host, progress);
     if (failed(host) || isnan(form.size))
         return;
     small_residual r = {0};

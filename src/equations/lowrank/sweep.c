@@ -78,12 +78,14 @@ static void take_stock(sweep *s, series_term term) {
     s->slowest_rate =
         fmin(s->slowest_rate, s->dyn->continuous ? creal(term.shift) : 2 / (double)s->steps);
     int64_t extra = extra_columns(s, s->rest).cols;
+    /* With time constants over many decades, the share is far too high for random columns. */
+    double extra_tolerance = s->dyn->continuous ? 1e-3 : 1e-4;
     double squares = measure(s, term.shift, columns(s->rest, 0, s->leading + 1), &s->of_leading);
     /* A rest that has grown makes any sum look long enough. */
     s->of_leading.share = fmax(s->of_leading.share, squares / s->first_squares);
     if (extra > 0)
         measure(s, term.shift, extra_columns(s, s->rest), &s->of_extra);
-    if (extra > 0 && s->of_extra.share <= EXTRA_TOLERANCE) {
+    if (extra > 0 && s->of_extra.share <= extra_tolerance) {
         matrix wide = s->rest;
         s->rest = copy_block(s->dyn, columns(wide, 0, s->leading + 1));
         discard(s->dyn->be, wide);

@@ -26,8 +26,7 @@ typedef struct sweep {
     int64_t next_review;
 } sweep;
 
-/* In scratch. The extra columns may be absent, and are dropped at EXTRA_TOLERANCE. */
-static const double EXTRA_TOLERANCE = 1e-4;
+/* In scratch. The extra columns may be absent, and are dropped once they have a few digits. */
 sweep start_sweep(dynamics *dyn, bool transpose, matrix leading, matrix extra, double tolerance);
 
 /* Gives the next term, for the caller to discard. False after the last, or with the error set. */
