@@ -3,12 +3,23 @@
 #include "linalg/schur.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
 
 /* Serial MUMPS defines stand-ins for MPI's Fortran calls. In a program that has the real ones, it
  * must bind to its own first. The module is never unloaded, as the Fortran runtime cannot be. */
 static const direct_solver *load_module(const char *file) {
     int binding = dlsym(RTLD_DEFAULT, "mpi_bcast_") ? RTLD_DEEPBIND : 0;
     void *module = dlopen(file, RTLD_NOW | RTLD_LOCAL | binding);
+    /* A tool that wraps dlopen, as AddressSanitizer does, hides this library's run path from it. */
+    Dl_info library;
+    if (!module && dladdr(SPARSE_MODULE_SOLVER, &library)) {
+        char path[PATH_MAX];
+        const char *slash = strrchr(library.dli_fname, '/');
+        (void)snprintf(path, sizeof path, "%.*s%s",
+                       slash ? (int)(slash - library.dli_fname) + 1 : 0, library.dli_fname, file);
+        module = dlopen(path, RTLD_NOW | RTLD_LOCAL | binding);
+    }
     return module ? dlsym(module, SPARSE_MODULE_SOLVER) : NULL;
 }
 

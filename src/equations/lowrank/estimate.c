@@ -226,7 +226,7 @@ static void refuse_unsettled(backend *be, int64_t size, double change) {
 static lowrank_estimate settle(krylov_basis *b, const moments *known, matrix outputs, double aim) {
     enum { MOST_STALLS = 4 };
     backend *be = b->dyn->be;
-    matrix before = scratch(be, 2 * MOST_BASIS + 4 * outputs.rows * MOST_STEPS, 1);
+    matrix before = scratch(be, 2L * MOST_BASIS + 4 * outputs.rows * MOST_STEPS, 1);
     fill(be, 0, before);
     lowrank_estimate found = {.change = INFINITY};
     double least = INFINITY;

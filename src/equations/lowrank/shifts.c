@@ -19,8 +19,8 @@ static const double NEAR = 0.46, NEAR_REAL = 0.6;
 static const double COMPLEX_COST = 2.5;
 
 shift_chooser start_shifts(dynamics *dyn, bool transpose) {
-    return (shift_chooser){dyn, transpose,
-                           .window = scratch(dyn->be, dyn->space->rows, WINDOW * dyn->continuous)};
+    return (shift_chooser){
+        dyn, transpose, .window = scratch(dyn->be, dyn->space->rows, dyn->continuous ? WINDOW : 0)};
 }
 
 static void sum_columns(backend *be, matrix X, matrix total) {
