@@ -149,7 +149,7 @@ static void merge_entries(backend *cpu, const char *name, compressed *A) {
 /* A copy whose storage fits its count, as `compressed_upload` expects. */
 static compressed trimmed(backend *cpu, compressed A) {
     compressed T = compressed_new(cpu, A.rows, A.cols, A.count, 1);
-    if (T.starts) {
+    if (T.starts && A.starts) {
         memcpy(T.starts, A.starts, (size_t)(A.rows + 1) * sizeof *A.starts);
         memcpy(T.columns, A.columns, (size_t)A.count * sizeof *A.columns);
         memcpy(T.values, A.values, (size_t)A.count * sizeof *A.values);

@@ -22,7 +22,7 @@ void compressed_discard(backend *be, compressed A);
 /* Checks the indices and the values, naming `name`. */
 compressed compressed_from_arrays(backend *cpu, const char *name, int64_t rows, int64_t cols,
                                   sparse_arrays given);
-compressed compressed_from_dense(backend *cpu, matrix A);
+compressed compressed_from_dense(backend *cpu, matrix dense);
 compressed compressed_from_diagonal(backend *cpu, matrix entries);
 compressed compressed_transpose(backend *cpu, compressed A);
 compressed compressed_upload(backend *be, compressed host, int width);

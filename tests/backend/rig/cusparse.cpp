@@ -17,11 +17,11 @@ struct cusparseDnMatDescr {
     int64_t rows, cols, leading;
     double *data;
     cusparseOrder_t order;
-
-    double &at(int64_t i, int64_t j) const {
-        return order == CUSPARSE_ORDER_COL ? data[i + j * leading] : data[i * leading + j];
-    }
 };
+
+static double &at(const cusparseDnMatDescr &X, int64_t i, int64_t j) {
+    return X.data[X.order == CUSPARSE_ORDER_COL ? i + j * X.leading : i * X.leading + j];
+}
 
 constexpr size_t work_bytes = 256;
 
@@ -106,11 +106,13 @@ cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t dnMatDescr) {
     return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t handle, cusparseOperation_t,
-                                         cusparseOperation_t, const void *,
-                                         cusparseConstSpMatDescr_t, cusparseConstDnMatDescr_t,
-                                         const void *, cusparseDnMatDescr_t, cudaDataType,
-                                         cusparseSpMMAlg_t, size_t *bufferSize) {
+cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t handle, cusparseOperation_t /*opA*/,
+                                         cusparseOperation_t /*opB*/, const void * /*alpha*/,
+                                         cusparseConstSpMatDescr_t /*matA*/,
+                                         cusparseConstDnMatDescr_t /*matB*/, const void * /*beta*/,
+                                         cusparseDnMatDescr_t /*matC*/,
+                                         cudaDataType /*computeType*/, cusparseSpMMAlg_t /*alg*/,
+                                         size_t *bufferSize) {
     auto held = lock();
     *bufferSize = work_bytes;
     return can_run(*handle) ? CUSPARSE_STATUS_SUCCESS : CUSPARSE_STATUS_INTERNAL_ERROR;
@@ -122,16 +124,17 @@ static void multiply(double alpha, cusparseSpMatDescr A, cusparseDnMatDescr X, d
         for (int64_t i = 0; i < A.rows; i++) {
             double sum = 0;
             for (int64_t k = A.starts[i]; k < A.starts[i + 1]; k++)
-                sum += A.values[k] * X.at(A.columns[k], j);
-            Y.at(i, j) = alpha * sum + beta * Y.at(i, j);
+                sum += A.values[k] * at(X, A.columns[k], j);
+            at(Y, i, j) = alpha * sum + beta * at(Y, i, j);
         }
 }
 
 cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t opA,
                               cusparseOperation_t opB, const void *alpha,
                               cusparseConstSpMatDescr_t matA, cusparseConstDnMatDescr_t matB,
-                              const void *beta, cusparseDnMatDescr_t matC, cudaDataType,
-                              cusparseSpMMAlg_t, void *externalBuffer) {
+                              const void *beta, cusparseDnMatDescr_t matC,
+                              cudaDataType /*computeType*/, cusparseSpMMAlg_t /*alg*/,
+                              void *externalBuffer) {
     auto held = lock();
     if (!can_run(*handle))
         return CUSPARSE_STATUS_EXECUTION_FAILED;
