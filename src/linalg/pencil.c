@@ -144,6 +144,8 @@ static bool solve_by_factors(pencil *P, shifted_factors *kept, bool transpose, m
     backend *be = P->space->be;
     if (!P->solver)
         open_solver(P);
+    if (!P->solver)
+        return false;
     if (!kept->factors && !failed(be))
         factor(P, kept);
     bool is_away = P->solver_be != be;

@@ -49,7 +49,7 @@ static double find_units(const operator_model *given, double *masses, double *un
 static linear_operator scaled_term(backend *be, const linear_operator *T, const double *units,
                                    int left, int right) {
     compressed A = compressed_transpose(&be->context->cpu, T->host[1]);
-    for (int64_t i = 0; A.starts && i < A.rows; i++)
+    for (int64_t i = 0; A.starts && units && i < A.rows; i++)
         for (int64_t k = A.starts[i]; k < A.starts[i + 1]; k++)
             A.values[k] = ldexp(A.values[k], (left ? left * ilogb(units[i]) : 0) +
                                                  (right ? right * ilogb(units[A.columns[k]]) : 0));

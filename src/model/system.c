@@ -85,7 +85,7 @@ static c3l_status create_system(c3l_model given, c3l_system **system) {
         free(made);
         return call_end(context);
     }
-    if (made) {
+    if (made && be) {
         context_retain(context);
         *made = (c3l_system){be, .references = 1};
         load_system(be, &given, made);

@@ -22,7 +22,7 @@ typedef struct large_example {
 
 static void put(large_example *self, int64_t row, int64_t column, double value) {
     entry_list *list = &self->list;
-    if (list->count < list->capacity) {
+    if (list->rows && list->columns && list->values && list->count < list->capacity) {
         list->rows[list->count] = (int32_t)row;
         list->columns[list->count] = (int32_t)column;
         list->values[list->count] = value;
