@@ -3,7 +3,10 @@
 
 #include "agent/design/audit/audit.h"
 
-DEVICE_SUITE(audit);
+/* From support/agents.h, whose own `audit` would clash with the library's. */
+void open_device(void);
+void close_device(void);
+TestSuite(audit, .init = open_device, .fini = close_device);
 
 static matrix number(backend *be, double value) {
     matrix X = scratch(be, 1, 1);
