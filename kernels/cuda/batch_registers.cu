@@ -59,9 +59,9 @@ SMALL_INLINE void emit_number(const small_sink *sink, batch_output output, lanes
 
 #include "kernels/shared/small/solvers.h"
 
-template <int SIDE> SMALL_INLINE small shelved(const batch &work, batch_input input, int batch_layout) {
-    load_shelf<SIDE>(work.in[input], work.count, batch_layout);
-    return on_shelf(SIDE, batch_layout, threadIdx.x);
+template <int SIDE> SMALL_INLINE small shelved(const batch &work, batch_input input, int shelf) {
+    load_shelf<SIDE>(work.in[input], work.count, shelf);
+    return on_shelf(SIDE, shelf, threadIdx.x);
 }
 
 /* An output that sees nothing changes no answer. Its noise is on the scale of the real outputs', so

@@ -1,4 +1,4 @@
-/* How a warp with a system in each thread reads and writes whole lines of memory. A batch_layout,
+/* How a warp with a system in each thread reads and writes whole lines of memory. A shelf,
  * in shared memory, holds one square matrix for each thread. For blocks of one warp. */
 #ifndef C3L_KERNELS_CUDA_SHELVES_H
 #define C3L_KERNELS_CUDA_SHELVES_H
@@ -8,9 +8,9 @@
 /* Matrices lie an odd step apart, which puts each thread's entry in a different bank. */
 #define SHELF_STEP(side) ((side) * (side) | 1)
 
-SMALL_INLINE small on_shelf(int side, int batch_layout, unsigned thread) {
+SMALL_INLINE small on_shelf(int side, int shelf, unsigned thread) {
     DYNAMIC_SHARED(shelves);
-    int start = (batch_layout * WARP + (int)thread) * SHELF_STEP(side);
+    int start = (shelf * WARP + (int)thread) * SHELF_STEP(side);
     return {shelves + start, side, 1};
 }
 
@@ -35,8 +35,7 @@ SMALL_INLINE shelf_place place_at_turn(int side, const c3l_array &stack, int tur
 }
 
 /* Pads with zeros, and gives threads past the end of the batch its last item. */
-template <int SIDE>
-NOT_INLINED void load_shelf(const c3l_array &stack, int64_t count, int batch_layout) {
+template <int SIDE> NOT_INLINED void load_shelf(const c3l_array &stack, int64_t count, int shelf) {
     double entries[SIDE * SIDE];
     /* All the reads are under way before the first is needed. */
     ALL(turn, SIDE * SIDE) {
@@ -46,18 +45,18 @@ NOT_INLINED void load_shelf(const c3l_array &stack, int64_t count, int batch_lay
     }
     ALL(turn, SIDE * SIDE) {
         shelf_place at = place_at_turn(SIDE, stack, turn);
-        AT(on_shelf(SIDE, batch_layout, at.thread), at.i, at.j) = entries[turn];
+        AT(on_shelf(SIDE, shelf, at.thread), at.i, at.j) = entries[turn];
     }
     __syncwarp();
 }
 
-SMALL_INLINE void store_shelf(int side, int batch_layout, int64_t count, const c3l_array &stack) {
+SMALL_INLINE void store_shelf(int side, int shelf, int64_t count, const c3l_array &stack) {
     __syncwarp();
     NOT_UNROLLED for (int turn = 0; turn < side * side; turn++) {
         shelf_place at = place_at_turn(side, stack, turn);
         if (at.is_in_matrix && at.item < count)
             write_stack(stack, at.item, at.i, at.j,
-                        AT(on_shelf(side, batch_layout, at.thread), at.i, at.j));
+                        AT(on_shelf(side, shelf, at.thread), at.i, at.j));
     }
     __syncwarp();
 }

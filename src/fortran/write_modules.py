@@ -168,7 +168,7 @@ def write_module(folder: Path, name: str, uses: str, code: str) -> None:
         if "MPI_Comm" not in parameters:
             lines += [f"public :: {re.sub('_f$', '', c_name)}"]
             bodies += procedure(result, c_name, " ".join(parameters.split()))
-    wrapped = (" &\n".join(textwrap.wrap(line, 100)) for line in [*lines[1:], "contains", *bodies])
+    wrapped = (" &\n&".join(textwrap.wrap(line, 100)) for line in [*lines[1:], "contains", *bodies])
     (folder / f"{name}.f90").write_text(
         "\n".join([lines[0], *wrapped, "end module\n"]), encoding="utf-8"
     )

@@ -18,14 +18,6 @@ static struct kept_object *keep(void) {
     return &all_kept[kept_count++];
 }
 
-void open_device(void) {
-    const char *device = getenv("C3L_TEST_DEVICE");
-    c3l_status status = c3l_context_create(device ? device : "cpu", &context);
-    if (status == C3L_NO_DEVICE && !getenv("C3L_REQUIRE_GPU"))
-        cr_skip_test("no GPU");
-    assert_done(status);
-}
-
 /* The context and the agents go before what was made from them. */
 void close_device(void) {
     close_context();

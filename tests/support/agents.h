@@ -5,10 +5,8 @@
 #include "support/audit.h"
 #include "support/solves.h"
 
-/* Skips the test if it is for a GPU and there is none. */
-void open_device(void);
 void close_device(void);
-#define DEVICE_SUITE(name) TestSuite(name, .init = open_device, .fini = close_device)
+#define DEVICE_SUITE(name) TestSuite(name, .init = open_context, .fini = close_device)
 
 /* An emulated GPU is slow, so it gets the smaller of two sizes. */
 int64_t sized(int64_t on_cpu, int64_t on_gpu);

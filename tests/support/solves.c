@@ -23,7 +23,10 @@ static struct made *remember(void) {
 
 void open_context(void) {
     const char *device = getenv("C3L_TEST_DEVICE");
-    assert_done(c3l_context_create(device ? device : "cpu", &context));
+    c3l_status status = c3l_context_create(device ? device : "cpu", &context);
+    if (status == C3L_NO_DEVICE && !getenv("C3L_REQUIRE_GPU"))
+        cr_skip_test("no GPU");
+    assert_done(status);
 }
 
 /* The context goes first, which its objects must survive. */

@@ -10,7 +10,7 @@
 #include <math.h>
 
 extern c3l_context *context;
-void open_context(void);
+void open_context(void); /* skips the test if it is for a GPU and there is none */
 void close_context(void);
 #define CONTEXT_SUITE(name) TestSuite(name, .init = open_context, .fini = close_context)
 

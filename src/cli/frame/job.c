@@ -21,8 +21,8 @@ exit_code exit_code_of(c3l_status status) {
 }
 
 /* The library's remedies cannot know the command's flags. */
-static const char *flag_that_helps(c3l_status status) {
-    if (status == C3L_NO_DEVICE || status == C3L_DEVICE_FAILURE)
+static const char *flag_that_helps(const cli_job *job, c3l_status status) {
+    if ((status == C3L_NO_DEVICE && job_has(job, &FLAG_DEVICE)) || status == C3L_DEVICE_FAILURE)
         return " (see --device cpu)";
     return status == C3L_INACCURATE ? " (see --tolerance)" : "";
 }
@@ -51,7 +51,7 @@ static bool check_about(cli_job *job, const char *subject, int64_t item, c3l_sta
         failure_append(&job->why, ", %s", job_item_place(&job->items, item).text);
     const char *cause =
         job->context ? c3l_context_message(job->context) : c3l_status_describe(status);
-    return failure_append(&job->why, ": %s%s", cause, flag_that_helps(status));
+    return failure_append(&job->why, ": %s%s", cause, flag_that_helps(job, status));
 }
 
 static bool check_flag(cli_job *job, const flag_spec *flag, c3l_status status) {

@@ -3,10 +3,7 @@
 
 #include "agent/design/audit/audit.h"
 
-/* From support/agents.h, whose own `audit` would clash with the library's. */
-void open_device(void);
-void close_device(void);
-TestSuite(audit, .init = open_device, .fini = close_device);
+CONTEXT_SUITE(audit);
 
 static matrix number(backend *be, double value) {
     matrix X = scratch(be, 1, 1);

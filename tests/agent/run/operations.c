@@ -7,7 +7,7 @@ static backend *be;
 static uint64_t seed = 1;
 
 static void enter_device(void) {
-    open_device();
+    open_context();
     be = call_enter(context, (job){.rows = 1000});
 }
 
