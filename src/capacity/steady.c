@@ -14,6 +14,7 @@ static void solve_filter(backend *be, model system, double tolerance, c3l_steady
         require_stein_solved(be, "A", (verdict){.outcome = UNSTABLE, .radius = result.radius});
     require_filter_solved(be, result);
     steady->residual_riccati = result.residual;
+    steady->marginal = result.marginal;
 }
 
 /* X = A X A' + L V L'. The paper's Sigma - M cancels when the sensors are poor. The error is the

@@ -69,8 +69,12 @@ static linear_agent best_agent(backend *be, const c3l_bound *asked, const c3l_bo
                                const c3l_options *options) {
     const c3l_steady *steady = asked->steady;
     double tolerance = option_value(options, OPTION_TOLERANCE);
-    if (isinf(asked->nats))
-        return audited(be, asked, kalman_agent(be, steady->filter, steady->loss_kalman), tolerance);
+    if (isinf(asked->nats)) {
+        /* The audit's Stein equations are singular for a marginal filter, so the check of its
+         * Riccati equation stands alone. */
+        linear_agent kalman = kalman_agent(be, steady->filter, steady->loss_kalman);
+        return steady->marginal ? kalman : audited(be, asked, kalman, tolerance);
+    }
     linear_agent papers = papers_agent(be, usable, tolerance);
     /* Rounding any agent's matrices to float64 adds about this much to its loss. */
     double rounded = COMPUTING_ERROR * COMPUTING_ERROR * steady->loss_prior;
