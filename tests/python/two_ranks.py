@@ -1,5 +1,6 @@
 """Two processes share a stream under gloo, against one that sees it all: two_ranks.py FOLDER"""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -48,8 +49,7 @@ def new_model():
     return nn.parallel.DistributedDataParallel(nn.ModuleDict(parts))
 
 
-def run(rank, folder):
-    dist.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=2)
+def train_and_resume(rank, folder):
     model, alone = new_model(), ReplayBuffer(16, 5)
     buffer = model.module.memory
     train(buffer, alone, 0, 120)
@@ -66,6 +66,14 @@ def run(rank, folder):
     set_model_state_dict(model, state["model"])
     assert lone_buffer.replay.to_bytes() == alone.replay.to_bytes()
     train(model.module.memory, alone, 120, 240)
+
+
+def run(rank, folder):
+    dist.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=2)
+    train_and_resume(rank, folder)
+    # A model that outlives its group joins gloo's threads while it holds the GIL, and can hang.
+    gc.collect()
+    dist.barrier()
     dist.destroy_process_group()
 
 
