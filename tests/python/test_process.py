@@ -160,7 +160,11 @@ def test_every_function_of_the_library_is_reachable():
     )
     functions = {name for name in dir(lib) if name.startswith("c3l_")}
     left = {name for name in functions - reached if not short_forms.fullmatch(name)}
-    assert left == {"c3l_model_set_rounding", "c3l_status_describe"}
+    assert left == {
+        "c3l_model_set_rounding",
+        "c3l_status_describe",
+        "c3l_model_set_part",  # for MPI
+    }
 
 
 @pytest.mark.parametrize("order", ["c3l, scipy.linalg, torch", "torch, scipy.linalg, c3l"])

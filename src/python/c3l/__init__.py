@@ -28,7 +28,7 @@ from ._errors import (
     OutOfMemoryError,
     UnstableError,
 )
-from ._examples import example_fleet, example_stream
+from ._examples import example_fleet, example_sparse, example_stream
 from ._fleet import Allocation, Fleet, FleetDesign, design_fleet, design_scalars
 from ._help import publish as _publish
 from ._horizon import Horizon
@@ -72,6 +72,7 @@ __all__ = [
     "design_scalars",
     "example",
     "example_fleet",
+    "example_sparse",
     "example_stream",
     "kalman",
     "repair_covariance",

@@ -1,11 +1,15 @@
-"""A made-up fleet and a made-up stream, the same as `c3l example` writes."""
+"""A made-up fleet, stream and sparse models, the same as `c3l example` writes."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats
-from ._context import context_for, whole
-from ._library import lib
+from ._arrays import NONE, Floats
+from ._context import context_for, encoded, whole
+from ._keywords import TERMS
+from ._library import ffi, lib
+from ._system import SYSTEM
 
 
 def example_fleet(rows: int = 10000, *, seed: int = 0) -> tuple[Floats, Floats, Floats, Floats]:
@@ -26,3 +30,27 @@ def example_stream(
     choice = whole("seed", seed, bits=64)
     session.call(lib.c3l_example_stream, session.pointer, choice, X, y, weights)
     return X, y.astype(np.int64), weights
+
+
+def example_sparse(name: str, states: int, outputs: int, *, seed: int = 0) -> dict[str, Any]:
+    """The terms of "mesh" or "network", as keywords for `c3l.System`. It needs SciPy.
+
+    The mesh is in continuous time; give it `sample_every=1e-3`.
+    """
+    from scipy.sparse import coo_array
+
+    session, count = context_for("cpu")._session, ffi.new("int64_t *")
+    d, m = whole("states", states), whole("outputs", outputs)
+    choice = session.pointer, encoded("name", name), d, m, whole("seed", seed, bits=64)
+    terms = {}
+    for term in SYSTEM.required + SYSTEM.terms:
+        session.call(lib.c3l_example_sparse, *choice, term.encode(), NONE, NONE, NONE, count)
+        if count[0] > 0:
+            about = TERMS[term]
+            (rows, columns), entries = np.empty((2, count[0]), np.int32), np.empty(count[0])
+            session.call(
+                lib.c3l_example_sparse, *choice, term.encode(), rows, columns, entries, count
+            )
+            shape = tuple(m if axis == "outputs" else d for axis in (about.rows, about.columns))
+            terms[term] = coo_array((entries, (rows, columns)), shape)
+    return terms

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._arrays import read, view
+from ._context import callback
 from ._library import ffi, lib
 
 Setter: TypeAlias = Callable[[Any, bytes], Any]
@@ -37,17 +38,32 @@ def _sparse_setter(name: str, matrix: Any) -> Setter:
     )
 
 
-def _operator_setter(operator: Any) -> Setter:
-    def columns(pointer: Any, rows: int, count: int) -> Any:
-        return np.frombuffer(ffi.buffer(pointer, 8 * rows * count)).reshape(count, rows).T
+def _columns(pointer: Any, rows: int, count: int, kind: type = float) -> Any:
+    memory = ffi.buffer(pointer, np.dtype(kind).itemsize * rows * count)
+    return np.frombuffer(memory, kind).reshape(count, rows).T
 
+
+def _operator_setter(operator: Any) -> Setter:
     def multiply(_: Any, transpose: int, count: int, X: Any, Y: Any) -> int:
         rows, inner = operator.shape[:: -1 if transpose else 1]
         product = operator.rmatmat if transpose else operator.matmat
-        np.copyto(columns(Y, rows, count), product(columns(X, inner, count)))
+        np.copyto(_columns(Y, rows, count), product(_columns(X, inner, count)))
         return 0
 
-    callback = ffi.callback("c3l_multiply", multiply, error=1)
-    return lambda model, term: lib.c3l_model_set_operator(
-        model, term, *operator.shape, lib.C3L_HOST, callback, ffi.NULL
-    )
+    def solve(_: Any, real: float, imaginary: float, transpose: int, count: int, X: Any) -> int:
+        shift = complex(real, imaginary) if imaginary else real
+        block = _columns(X, operator.shape[0], count, type(shift))
+        np.copyto(block, operator.solve_shifted(shift, block, bool(transpose)))
+        return 0
+
+    multiplier = callback("c3l_multiply", multiply)
+    solver = callback("c3l_shifted_solve", solve)
+
+    def set_term(model: Any, term: bytes) -> Any:
+        shape = operator.shape
+        status = lib.c3l_model_set_operator(model, term, *shape, lib.C3L_HOST, multiplier, ffi.NULL)
+        if term == b"A" and hasattr(operator, "solve_shifted"):
+            return status or lib.c3l_model_set_solver(model, lib.C3L_HOST, solver, ffi.NULL)
+        return status
+
+    return set_term

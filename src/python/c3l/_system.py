@@ -27,7 +27,8 @@ class System(HasArrays):
     that its own `to_ss` gives it.
 
     A term may be a scipy.sparse matrix or a LinearOperator. With such an A, a large system is
-    solved with no d x d matrix. An operator A serves only in discrete time.
+    solved with no d x d matrix. In continuous time, an operator A needs a method
+    `solve_shifted(p, X, transpose)` that returns (pE - A)^-1 X, or (pE' - A')^-1 X.
 
     The arrays are of the standard form, which is in discrete time and has no E, G or D.
     """
