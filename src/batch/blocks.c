@@ -56,7 +56,7 @@ static packed_blocks *allocate_packed(backend *be, const c3l_steady *steady) {
                                              BATCH_OUTPUT_SPECS[output].cols, NULL};
         of[i].cols = i == TERM_weight && steady->model.weight.is_diagonal ? AXIS_ONE : of[i].cols;
         bool is_needed = output < 0 ? steady->model.terms[i].data && spans_blocks((term_id)i)
-                                    : output != OUT_J && output != OUT_MARGINAL &&
+                                    : output != OUT_J &&
                                           (output != OUT_WEIGHT_ROOT || steady->model.weight.data);
         total += sizes[i] = is_needed ? entries_before(steady, of[i], steady->blocks.count) : 0;
     }
@@ -240,6 +240,7 @@ static void assemble(backend *be, c3l_steady *steady) {
     steady->weight_root.is_diagonal = steady->model.weight.is_diagonal;
     for (int64_t b = 0; b < steady->blocks.count && !failed(be); b++) {
         steady->loss_kalman += results[OUT_LOSS_KALMAN].entries[b];
+        steady->marginal |= results[OUT_MARGINAL].entries[b] != 0;
         steady->residual_riccati = fmax(steady->residual_riccati, results[OUT_RESIDUAL].entries[b]);
         steady->residual_lyapunov =
             fmax(steady->residual_lyapunov, results[OUT_RESIDUAL_LYAPUNOV].entries[b]);
@@ -287,6 +288,7 @@ c3l_steady load_block_steady(backend *be, const c3l_model *given, const c3l_arra
                                     .M = loaded(be, results[OUT_M]),
                                     .K = loaded(be, results[OUT_K]),
                                     .L = loaded(be, results[OUT_L])},
+                         .marginal = array_element(results[OUT_MARGINAL], 0) != 0,
                          .X = loaded(be, results[OUT_X]),
                          .weight_root = loaded(be, results[OUT_WEIGHT_ROOT]),
                          .U = loaded(be, results[OUT_U]),

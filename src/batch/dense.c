@@ -80,7 +80,7 @@ static verdict steady_item(backend *be, model m, const c3l_options *options, con
     deliver_number(be, out, OUT_LOSS_KALMAN, loss_weight * steady.loss_kalman);
     deliver_number(be, out, OUT_RESIDUAL_LYAPUNOV, steady.residual_lyapunov);
     discard_steady(&steady);
-    return (verdict){.residual = steady.residual_riccati};
+    return (verdict){.marginal = steady.marginal, .residual = steady.residual_riccati};
 }
 
 /* A fleet may hold a million such faults, and they need no solve. Its arrays are on the host. */

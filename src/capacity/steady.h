@@ -18,7 +18,7 @@ struct c3l_steady {
     partition blocks;
     struct packed_blocks *packed; /* their models and results, in one host allocation */
     filter filter;
-    bool marginal;       /* the filter, if it was solved whole, has a mode on the unit circle */
+    bool marginal;       /* the filter has a mode on the unit circle */
     matrix X;            /* the covariance of the Kalman estimate, Sigma - M */
     matrix weight_root;  /* symmetric; absent for the identity */
     matrix U, variances; /* of weight_root X weight_root, descending */

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 from statsmodels.tsa.statespace.structural import UnobservedComponents
 from support import close
@@ -90,3 +91,14 @@ def test_marginal_filters(case):
     stack = c3l.kalman(**keywords | {"A": np.stack([keywords["A"]] * 2)})
     np.testing.assert_allclose(stack.P, [ours.P] * 2, rtol=0, atol=1e-8)
     assert stack.marginal.all()
+
+
+def test_marginal_filters_of_blocks_and_fleets():
+    """y_t = w_t - w_{t-1} reveals its state in the limit, and a lone AR(1) does not."""
+    A, C, Q = np.array([[0.0, 1], [0, 0]]), np.array([[1.0, 0]]), np.array([[1.0, -1], [-1, 1]])
+    lone = 0.5, 1.0, 1.0, 1.0
+    blocks = [block_diag(M, M, other) for M, other in zip((A, C, Q, 0.0), lone, strict=True)]
+    P = (0.25 + np.sqrt(4.0625)) / 2
+    assert c3l.solve(*blocks, bits=np.inf).agent.loss == pytest.approx(P / (P + 1), 1e-9)
+    design = c3l.design_fleet(np.stack([A, A]), C, Q, 0, bits=np.inf)
+    assert design.agent.loss == pytest.approx(0, abs=1e-9)
